@@ -249,7 +249,7 @@ _SETTLING = (
         "After a 500, settling plans afresh at once, though Stripe may still finish the write.",
         "P6",
         "went back out of band",
-        (Edit(settling._finish_last_write, "is_in_doubt(write.sent_at, now)", "False"),),
+        (Edit(settling._finish_last_write, "is_in_doubt(write.sent_at, read_at)", "False"),),
     ),
     Bug(
         "resent-write-keeps-its-age",

@@ -88,7 +88,8 @@ def test_a_lost_row_stays_down_after_a_decision_that_found_no_row(play, cause, w
         if cause == "revocation":
             revocation.revoke(play.box.wiring, "cr-first", "operator", "a complaint")
         else:
-            deactivation.deactivate(play.box.wiring, play.sale(), "dp_1", 50_000)
+            pointer = play.store.require(keys.sale_pointer(play.sale().invoice_id))
+            deactivation.deactivate(play.box.wiring, pointer, "dp_1", 50_000)
         decided.append(cause)
 
     def just_before_the_commit(call, effect):

@@ -100,6 +100,11 @@ class Dispute:
         """Differs whenever a new execution of the saga could do something new."""
         return f"{self.status}/{len(self.balance_transactions)}/{self.is_charge_refundable}"
 
+    @property
+    def version(self) -> str:
+        """Differs whenever settling its invoice could come out differently for it."""
+        return f"{self.id}/{self.state}/{self.due_by.timestamp() if self.due_by else 0:.0f}"
+
     def next_look(self, now: datetime) -> datetime | None:
         """When to read it again, since Stripe does not promise an event for every change."""
         is_lost = self.status in ("lost", "prevented")

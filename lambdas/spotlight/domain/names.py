@@ -5,6 +5,8 @@ import re
 
 ID_PATTERN = r"[A-Za-z0-9_-]{1,64}"
 STRIPE_ID_PATTERN = r"[A-Za-z0-9_-]{1,255}"
+# In the metadata of each note and refund that we make: its idempotency key.
+WRITE_KEY = "write_key"
 # Stands in for an auction's id where there is none, as for a dispute on a foreign charge.
 NO_AUCTION = "@platform"
 _MAX_EXECUTION_NAME_LENGTH = 80

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from spotlight.domain.execution import Execution
-from spotlight.domain.names import STRIPE_ID_PATTERN
+from spotlight.domain.names import STRIPE_ID_PATTERN, WRITE_KEY
 
 DISPUTE_EVENT_TYPES = (
     "charge.dispute.created",
@@ -72,6 +72,11 @@ class StripeEvent:
             return []
         ids = (self.stripe_id(*path) for path in _SALE_CLUES.get(self.family, ()))
         return [each for each in ids if each]
+
+    @property
+    def is_our_new_note(self) -> bool:
+        """Whoever issued it settles the invoice afterwards, so the event brings no news."""
+        return self.type == "credit_note.created" and WRITE_KEY in self.metadata
 
     @property
     def metadata(self) -> Mapping[str, str]:

@@ -28,9 +28,9 @@ def activate(wiring: Wiring, sale: Sale) -> Activation:
     return decide_slot(wiring, sale, asset_gone=asset_gone)
 
 
-def decide_delivery(wiring: Wiring, sale: Sale) -> DeliveryStatus:
+def decide_delivery(wiring: Wiring, sale: Sale, reader: Snapshot) -> DeliveryStatus:
     """Whether the ad ran. Once its slot is over, this decides for a saga that never got there."""
-    status = delivery_of(Snapshot(wiring.store), sale)
+    status = delivery_of(reader, sale)
     if status is DeliveryStatus.UNDECIDED and utc_now() >= slot_end(sale.day):
         # The stored decision shuts out an ACTIVATE that is still under way.
         return DeliveryStatus.SHOWN if decide_slot(wiring, sale).shown_at else DeliveryStatus.NEVER

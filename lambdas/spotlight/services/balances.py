@@ -13,13 +13,7 @@ def read_balance(wiring: Wiring, sale: Sale, reader: Snapshot | None = None) -> 
     """Without the lease, so only to show: whatever acts on a balance reads it under one."""
     reader = reader or Snapshot(wiring.store)
     settlement = settlement_of(reader, sale)
-    return balance_with(wiring, sale, settlement, delivery_of(reader, sale))
-
-
-def balance_with(
-    wiring: Wiring, sale: Sale, settlement: Settlement, delivery: DeliveryStatus
-) -> InvoiceBalance:
-    return wiring.balances.read(sale.require_invoice_id(), settlement, delivery)
+    return wiring.balances.read(sale.require_invoice_id(), settlement, delivery_of(reader, sale))
 
 
 def delivery_of(reader: Snapshot, sale: Sale) -> DeliveryStatus:

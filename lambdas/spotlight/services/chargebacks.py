@@ -29,7 +29,7 @@ def carry_out(wiring: Wiring, dispute_id: str) -> SalePointer | None:
     if unnoted_cents:
         disputes.report_missing_note(wiring, pointer, unnoted_cents)
     sale = sales.sale_at(Snapshot(wiring.store), pointer)
-    effect = deactivation.deactivate(wiring, sale, dispute_id, dispute.amount_cents)
+    effect = deactivation.deactivate(wiring, pointer, dispute_id, dispute.amount_cents)
     strikes.strike(wiring, sale, dispute_id)
     atomically(wiring.store, lambda tx: wiring.jobs.run_now(tx, Job.to_settle(sale, utc_now())))
     if effect is Deactivation.RESPAWN:

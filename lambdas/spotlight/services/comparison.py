@@ -5,16 +5,14 @@ from collections.abc import Sequence
 from spotlight.adapters.dynamodb import keys
 from spotlight.adapters.dynamodb.store import Snapshot
 from spotlight.adapters.dynamodb.transaction import atomically
-from spotlight.domain.audit import AuditEventType
 from spotlight.domain.calendar import slot_start, utc_now
 from spotlight.domain.cases import CaseDetails, CaseKind, case_id
 from spotlight.domain.identity import ReplacementIdentity, identity_in
 from spotlight.domain.jobs import Job, JobKind
 from spotlight.domain.sale import Sale, SalePointer, SaleStatus
-from spotlight.domain.settling import Settlement
 from spotlight.domain.stripe_events import StripeEvent
 from spotlight.services import sagas, sales
-from spotlight.services.stripe_events import pointers_for, route_to_sale
+from spotlight.services.stripe_events import is_recorded, pointers_for, route_to_sale
 from spotlight.wiring import Wiring
 
 _CLOSED = ("paid", "void")
@@ -34,23 +32,8 @@ def compare_page(wiring: Wiring, listed: Sequence[StripeEvent]) -> None:
         pointer = reader.get(keys.sale_pointer(each.sale_clues[0]))
         if each.family == "invoice":
             _compare_invoice(wiring, reader, each, pointer)
-        elif pointer and not _is_recorded(reader, each, pointer):
+        elif pointer and not is_recorded(reader, each, pointer):
             route_to_sale(wiring, reader, each)
-
-
-def _is_recorded(reader: Snapshot, listed: StripeEvent, pointer: SalePointer) -> bool:
-    match listed.family:
-        case "radar.early_fraud_warning":
-            return reader.get(keys.case(case_id(CaseKind.FRAUD_WARNING, listed.id))) is not None
-        case "refund":
-            has_failed = listed.stripe_id("status") in ("failed", "canceled")
-            kind = AuditEventType.REFUND_FAILED if has_failed else AuditEventType.REFUNDED
-        case "credit_note":
-            kind = AuditEventType.CREDIT_NOTE
-        case _:
-            return False
-    settlement = reader.get(keys.settlement(pointer.auction_id, pointer.invoice_id))
-    return f"{kind}/{listed.id}" in (settlement or Settlement()).recorded_ids
 
 
 def _compare_invoice(

@@ -11,29 +11,31 @@ from spotlight.domain.dispute import DeactivationRecord
 from spotlight.domain.execution import Execution
 from spotlight.domain.names import dispute_saga_id
 from spotlight.domain.reasons import ReasonCode
-from spotlight.domain.sale import Sale
+from spotlight.domain.sale import Sale, SalePointer
 from spotlight.domain.slot import Deactivation, Marker, Slot, SpotlightRow, decide_deactivation
 from spotlight.services import sagas, sales
 from spotlight.wiring import Wiring
 
 
 def deactivate(
-    wiring: Wiring, sale: Sale, dispute_id: str, amount_cents: int | None
+    wiring: Wiring, pointer: SalePointer, dispute_id: str, amount_cents: int | None
 ) -> Deactivation:
-    auction_key, slot_key = keys.auction(sale.auction_id), keys.slot(sale.auction_id)
-    record_key = keys.deactivation(sale.auction_id, dispute_id)
-    row_key = keys.spotlight_row(sale.day)
+    auction_key, slot_key = keys.auction(pointer.auction_id), keys.slot(pointer.auction_id)
+    record_key = keys.deactivation(pointer.auction_id, dispute_id)
 
     def decide(tx: Transaction) -> Deactivation:
-        tx.prefetch(auction_key, slot_key, record_key, row_key, sales.key_of(sale))
+        # The day is not known yet, but an ad that must come down at once is today's.
+        today_key = keys.spotlight_row(utc_now().date())
+        tx.prefetch(auction_key, slot_key, record_key, today_key, sales.key_of(pointer))
         # As it is now: a bidder who has just been passed over has no slot to reclaim.
-        disputed = tx.require(sales.key_of(sale)).on_invoice(sale.require_invoice_id())
+        sale = sales.sale_at(tx, pointer)
+        row = tx.get(keys.spotlight_row(sale.day))
         record, slot, now = tx.get(record_key), tx.get(slot_key) or Slot(), utc_now()
         effect = decide_deactivation(
             record.effect if record else None,
             slot,
-            tx.get(row_key),
-            disputed,
+            row,
+            sale,
             bidder_count=tx.require(auction_key).bidder_count,
             now=now,
         )

@@ -30,6 +30,8 @@ def sync(wiring: Wiring, dispute_id: str) -> tuple[Dispute, SalePointer | None]:
 
     def decide(tx: Transaction) -> tuple[Dispute, SalePointer | None]:
         # Stripe is read inside the transaction, so an older reading cannot overwrite a newer.
+        cases = (keys.case(case_id(kind, dispute_id)) for kind in _DISPUTE_CASES)
+        tx.prefetch(keys.dispute_seen(dispute_id), *cases)
         seen = tx.get(keys.dispute_seen(dispute_id))
         dispute = wiring.disputes.read(dispute_id)
         owner = claim_payment(wiring, dispute.payment_intent_id)
@@ -49,19 +51,21 @@ def credit_chargeback(
     wiring: Wiring, pointer: SalePointer, dispute_id: str
 ) -> InvoiceBalance | None:
     """None if this dispute has been through DEACTIVATE, and so through here, before."""
-    sale_key = sales.key_of(pointer)
-    decided_key = keys.deactivation(pointer.auction_id, dispute_id)
+    auction_id = pointer.auction_id
+    decided_key = keys.deactivation(auction_id, dispute_id)
+    settlement_key = keys.settlement(auction_id, pointer.invoice_id)
     reader = Snapshot(wiring.store)
-    reader.prefetch(sale_key, decided_key)
+    reader.prefetch(decided_key, sales.key_of(pointer), settlement_key, keys.slot(auction_id))
     if reader.get(decided_key):
         return None
     sale = sales.sale_at(reader, pointer)
-    balance = settling.issue_notes(wiring, sale)
+    balance = settling.issue_notes(wiring, sale, reader)
     if balance.is_part_paid:
         # Whoever charges a part payment back must not win by paying the rest.
         voiding.void_unless_paid(wiring, sale, reasons.CHARGED_BACK)
         sagas.wake(wiring, sale.auction_id, sale.user_id)
-        balance = settling.issue_notes(wiring, sales.sale_at(Snapshot(wiring.store), pointer))
+        reader = Snapshot(wiring.store)
+        balance = settling.issue_notes(wiring, sales.sale_at(reader, pointer), reader)
     if not balance.is_paid:
         raise TryAgain(f"Stripe does not show invoice {balance.invoice_id} as paid yet")
     return balance
@@ -111,7 +115,6 @@ def _record(wiring: Wiring, tx: Transaction, dispute: Dispute, pointer: SalePoin
         details = replace(details, detail=dispute.status, invoice_id=invoice_id, deadline=deadline)
         return wiring.cases.sync(tx, details, present=present)
 
-    tx.prefetch(*(keys.case(case_id(kind, dispute.id)) for kind in _DISPUTE_CASES))
     is_reported = sync_case(
         CaseKind.UNKNOWN_CHARGE, present=pointer is None and not dispute.is_over
     )

@@ -9,7 +9,7 @@ from datetime import timedelta
 from botocore.exceptions import BotoCoreError, ClientError
 
 from spotlight.adapters.dynamodb import keys
-from spotlight.adapters.dynamodb.store import Store
+from spotlight.adapters.dynamodb.store import Snapshot, Store
 from spotlight.adapters.dynamodb.transaction import Transaction, atomically
 from spotlight.domain.calendar import utc_now
 from spotlight.domain.errors import InvoiceBusy, TryAgain
@@ -25,45 +25,59 @@ Change = Callable[[Transaction, Settlement], Settlement]
 class Lease:
     """Every change checks that the lease is still ours, so a holder that stalled can do no harm."""
 
-    def __init__(self, store: Store, sale: Sale) -> None:
+    def __init__(self, store: Store, sale: Sale, prefetched: Snapshot | None = None) -> None:
         self._store = store
         self._key = keys.settlement(sale.auction_id, sale.require_invoice_id())
         self._busy = f"another run is settling invoice {sale.invoice_id}"
         self._holder = uuid.uuid4().hex
-        self.settlement = atomically(store, self._take)
+        # The item as it was last read or written. Only its holder changes it, so that saves a read.
+        self._known = dict(prefetched.reads) if prefetched else {}
+        self._commit(self._take)
 
     def change(self, change: Change) -> None:
-        def decide(tx: Transaction) -> Settlement:
-            if (stored := tx.require(self._key)).holder != self._holder:
+        def decide(tx: Transaction, stored: Settlement) -> Settlement:
+            if stored.holder != self._holder:
                 raise InvoiceBusy(self._busy)
-            return self._renew(tx, change(tx, stored))
+            return self._renewed(change(tx, stored))
 
-        self.settlement = atomically(self._store, decide)
+        self._commit(decide)
 
-    def release(self) -> None:
-        def decide(tx: Transaction) -> None:
-            if (stored := tx.require(self._key)).holder == self._holder:
-                tx.put(self._key, replace(stored, holder=None, held_until=None))
+    def release(self, last_change: Change = lambda _, settlement: settlement) -> None:
+        """`last_change` may be lost, as a lease that we cannot give back lapses by itself."""
 
-        # A lease that we cannot give back lapses by itself.
-        with suppress(BotoCoreError, ClientError, TryAgain):
-            atomically(self._store, decide)
+        def decide(tx: Transaction, stored: Settlement) -> Settlement:
+            if stored.holder != self._holder:
+                raise InvoiceBusy(self._busy)
+            return replace(last_change(tx, stored), holder=None, held_until=None)
 
-    def _take(self, tx: Transaction) -> Settlement:
-        stored = tx.get(self._key) or Settlement()
+        if self.settlement.holder:
+            with suppress(BotoCoreError, ClientError, TryAgain, InvoiceBusy):
+                self._commit(decide)
+
+    def _take(self, _tx: Transaction, stored: Settlement) -> Settlement:
         if stored.holder != self._holder and stored.held_until and stored.held_until > utc_now():
             raise InvoiceBusy(self._busy)
-        return self._renew(tx, stored)
+        return self._renewed(stored)
 
-    def _renew(self, tx: Transaction, settlement: Settlement) -> Settlement:
-        held = replace(settlement, holder=self._holder, held_until=utc_now() + _TERM)
-        tx.put(self._key, held)
-        return held
+    def _renewed(self, settlement: Settlement) -> Settlement:
+        return replace(settlement, holder=self._holder, held_until=utc_now() + _TERM)
+
+    def _commit(self, change: Change) -> None:
+        key = self._key
+
+        def decide(tx: Transaction) -> tuple[Settlement, Transaction]:
+            if key in self._known:
+                tx.assume(key, self._known.pop(key))
+            tx.put(key, changed := change(tx, tx.get(key) or Settlement()))
+            return changed, tx
+
+        self.settlement, committed = atomically(self._store, decide)
+        self._known = {key: committed.writes[key]}
 
 
 @contextmanager
-def leased(store: Store, sale: Sale) -> Iterator[Lease]:
-    lease = Lease(store, sale)
+def leased(store: Store, sale: Sale, prefetched: Snapshot | None = None) -> Iterator[Lease]:
+    lease = Lease(store, sale, prefetched)
     try:
         yield lease
     except Exception:

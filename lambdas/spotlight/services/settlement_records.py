@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 from spotlight.adapters.dynamodb.transaction import Transaction
@@ -23,24 +24,6 @@ _RETURNS_PER_TRANSACTION = 40
 def record_returns(wiring: Wiring, lease: Lease, sale: Sale, balance: InvoiceBalance) -> None:
     """Every note and refund, whoever made it, goes into the trail once."""
 
-    def unrecorded(settlement: Settlement) -> list["_Return"]:
-        recorded = set(settlement.recorded_ids)
-        return [each for each in _returns(balance) if each.name not in recorded]
-
-    def record(tx: Transaction, settlement: Settlement) -> Settlement:
-        batch = unrecorded(settlement)[:_RETURNS_PER_TRANSACTION]
-        for stripe_id, details in batch:
-            wiring.audit_log.record_sale(tx, sale, details, stripe_id)
-            if isinstance(details, audit.Credited):
-                # No trigger: on a chargeback, nothing may come between the note and the ad.
-                document = document_id(DocumentKind.CREDIT_NOTE, stripe_id)
-                job = Job(JobKind.ARCHIVE, document, sale.auction_id, utc_now())
-                wiring.jobs.schedule(tx, replace(job, amount_cents=details.amount_cents))
-        ids = (each.name for each in batch)
-        return replace(
-            settlement, pending_write=None, recorded_ids=(*settlement.recorded_ids, *ids)
-        )
-
     def point_to_payments(tx: Transaction, settlement: Settlement) -> Settlement:
         batch = _unknown_payments(balance, settlement)[:_RETURNS_PER_TRANSACTION]
         point_to(tx, sale, *batch)
@@ -48,8 +31,29 @@ def record_returns(wiring: Wiring, lease: Lease, sale: Sale, balance: InvoiceBal
 
     while _unknown_payments(balance, lease.settlement):
         lease.change(point_to_payments)
-    while unrecorded(lease.settlement):
-        lease.change(record)
+    while _unrecorded(balance, lease.settlement):
+        lease.change(partial(record_next_returns, wiring, sale, balance))
+
+
+def record_next_returns(
+    wiring: Wiring, sale: Sale, balance: InvoiceBalance, tx: Transaction, settlement: Settlement
+) -> Settlement:
+    """As many as one transaction holds. No write may be in doubt any more."""
+    batch = _unrecorded(balance, settlement)[:_RETURNS_PER_TRANSACTION]
+    for stripe_id, details in batch:
+        wiring.audit_log.record_sale(tx, sale, details, stripe_id)
+        if isinstance(details, audit.Credited):
+            # No trigger: on a chargeback, nothing may come between the note and the ad.
+            document = document_id(DocumentKind.CREDIT_NOTE, stripe_id)
+            job = Job(JobKind.ARCHIVE, document, sale.auction_id, utc_now())
+            wiring.jobs.schedule(tx, replace(job, amount_cents=details.amount_cents))
+    ids = (each.name for each in batch)
+    return replace(settlement, pending_write=None, recorded_ids=(*settlement.recorded_ids, *ids))
+
+
+def _unrecorded(balance: InvoiceBalance, settlement: Settlement) -> list["_Return"]:
+    recorded = set(settlement.recorded_ids)
+    return [each for each in _returns(balance) if each.name not in recorded]
 
 
 def _unknown_payments(balance: InvoiceBalance, settlement: Settlement) -> list[str]:

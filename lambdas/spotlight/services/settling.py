@@ -4,8 +4,10 @@ import uuid
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import partial
 
 from spotlight.adapters.dynamodb import keys
+from spotlight.adapters.dynamodb.store import Snapshot
 from spotlight.adapters.dynamodb.transaction import atomically
 from spotlight.adapters.stripe.api import OutcomeUnknown, Rejected, if_key_is_spent
 from spotlight.domain import audit
@@ -27,7 +29,7 @@ from spotlight.domain.slot import DeliveryStatus
 from spotlight.services import activation, balances
 from spotlight.services.settlement_cases import record_outcome
 from spotlight.services.settlement_lease import Lease, leased
-from spotlight.services.settlement_records import record_returns
+from spotlight.services.settlement_records import record_next_returns, record_returns
 from spotlight.wiring import Wiring
 
 _MAX_WRITES_PER_RUN = 25
@@ -47,20 +49,52 @@ def settle(wiring: Wiring, sale: Sale) -> Settled:
 
 def settle_under(wiring: Wiring, lease: Lease, sale: Sale) -> Settled:
     """For a caller that holds the lease to change something first."""
-    balance = _correct(wiring, lease, sale, corrections_due)
+    read_at, balance = utc_now(), decide_and_read(wiring, lease, sale)
+    balance = _finish_last_write(wiring, lease, sale, balance, read_at)
+    balance = _correct(wiring, lease, sale, balance, corrections_due)
+    record_returns(wiring, lease, sale, balance)
     return Settled(balance, record_outcome(wiring, lease, sale, balance))
 
 
-def issue_notes(wiring: Wiring, sale: Sale) -> InvoiceBalance:
-    """Rule 2 alone, in as few calls as can be: the disputed ad is still up."""
-    with leased(wiring.store, sale) as lease:
-        return _correct(wiring, lease, sale, notes_due)
+def settle_after_chargeback(
+    wiring: Wiring, sale: Sale, dispute_id: str, version: str | None
+) -> InvoiceBalance | None:
+    """None if another execution has settled it with the dispute at this version.
+
+    Stripe sends two events for a chargeback. Any other change has an event of its own.
+    """
+    reader = Snapshot(wiring.store)
+    if version in balances.settlement_of(reader, sale).recorded_ids:
+        return None
+    with leased(wiring.store, sale, reader) as lease:
+        balance = settle_under(wiring, lease, sale).balance
+        seen = (each.version for each in balance.disputes if each.id == dispute_id)
+        recorded_ids = tuple(dict.fromkeys((*lease.settlement.recorded_ids, *seen)))
+        lease.release(lambda _, settlement: replace(settlement, recorded_ids=recorded_ids))
+    return balance
 
 
-def decide_and_read(wiring: Wiring, lease: Lease, sale: Sale) -> InvoiceBalance:
-    """The balance to act on, once all that follows from it without Stripe is stored."""
-    delivery = activation.decide_delivery(wiring, sale)
-    balance = balances.balance_with(wiring, sale, lease.settlement, delivery)
+def issue_notes(wiring: Wiring, sale: Sale, prefetched: Snapshot) -> InvoiceBalance:
+    """Rule 2 alone, in as few calls as can be: the disputed ad is still up. Settle afterwards."""
+    with leased(wiring.store, sale, prefetched) as lease:
+        read_at, balance = utc_now(), decide_and_read(wiring, lease, sale, prefetched)
+        balance = _finish_last_write(wiring, lease, sale, balance, read_at)
+        balance = _correct(wiring, lease, sale, balance, notes_due)
+        lease.release(partial(record_next_returns, wiring, sale, balance))
+    return balance
+
+
+def decide_and_read(
+    wiring: Wiring, lease: Lease, sale: Sale, prefetched: Snapshot | None = None
+) -> InvoiceBalance:
+    """The balance to act on, once all that follows from it without Stripe is stored.
+
+    A caller that has prefetched the slot is in a hurry, and may not be told of void notes.
+    """
+    delivery = activation.decide_delivery(wiring, sale, prefetched or Snapshot(wiring.store))
+    balance = wiring.balances.read(
+        sale.require_invoice_id(), lease.settlement, delivery, with_void_notes=not prefetched
+    )
     is_repaid = balance.is_fully_repaid
     if delivery is DeliveryStatus.UNDECIDED and is_repaid != lease.settlement.is_fully_repaid:
         lease.change(lambda _, settlement: replace(settlement, is_fully_repaid=is_repaid))
@@ -91,14 +125,16 @@ def settle_on_request(wiring: Wiring, sale: Sale, by: str, reason: str) -> Settl
 
 
 def _correct(
-    wiring: Wiring, lease: Lease, sale: Sale, due: Callable[[InvoiceBalance], list[Correction]]
+    wiring: Wiring,
+    lease: Lease,
+    sale: Sale,
+    balance: InvoiceBalance,
+    due: Callable[[InvoiceBalance], list[Correction]],
 ) -> InvoiceBalance:
-    balance = _finish_last_write(wiring, lease, sale)
     refused: list[Correction] = []
     for _ in range(_MAX_WRITES_PER_RUN):
         correction = next((each for each in due(balance) if each not in refused), None)
         if correction is None:
-            record_returns(wiring, lease, sale, balance)
             return balance
         write = PendingWrite.of(
             correction, sale.idempotency_key("settle", uuid.uuid4().hex), utc_now()
@@ -109,16 +145,17 @@ def _correct(
     raise TryAgain(f"invoice {sale.invoice_id} needs more corrections than one run makes")
 
 
-def _finish_last_write(wiring: Wiring, lease: Lease, sale: Sale) -> InvoiceBalance:
+def _finish_last_write(
+    wiring: Wiring, lease: Lease, sale: Sale, balance: InvoiceBalance, read_at: datetime
+) -> InvoiceBalance:
     """The balance, once no earlier write can change it any more."""
-    now, balance = utc_now(), decide_and_read(wiring, lease, sale)
     write = lease.settlement.pending_write
     if write is None or balance.has_effect_of(write.key):
         return balance
     if write.can_be_repeated(balance):
         # Its rejection may be a replay, so it does not count against a fresh attempt.
         return _send(wiring, lease, sale, balance, replace(write, sent_at=utc_now()))[0]
-    if is_in_doubt(write.sent_at, now):
+    if is_in_doubt(write.sent_at, read_at):
         raise TryAgain(f"a write to invoice {sale.invoice_id} may still land")
     return balance
 

@@ -11,7 +11,9 @@ from spotlight.adapters.dynamodb import keys
 from spotlight.adapters.dynamodb.store import Snapshot
 from spotlight.adapters.dynamodb.transaction import Transaction, atomically
 from spotlight.domain.advertiser import SavedCard, Verification, with_card
+from spotlight.domain.audit import AuditEventType
 from spotlight.domain.calendar import utc_now
+from spotlight.domain.cases import CaseKind, case_id
 from spotlight.domain.execution import Execution
 from spotlight.domain.idempotency import IN_DOUBT_FOR
 from spotlight.domain.identity import ReplacementIdentity, identity_in
@@ -70,10 +72,28 @@ def route_to_sale(wiring: Wiring, reader: Snapshot, event: StripeEvent) -> None:
             if not _pointer(reader, event.stripe_id("payment", "payment_intent")):
                 _run_now(wiring, Job.to_settle(pointer, utc_now()))
         case "refund" | "credit_note", SalePointer() as pointer:
-            _run_now(wiring, Job.to_settle(pointer, utc_now()))
+            if not (event.is_our_new_note and is_recorded(reader, event, pointer)):
+                _run_now(wiring, Job.to_settle(pointer, utc_now()))
         case "radar.early_fraud_warning", SalePointer() as pointer:
             subject = f"{object_id}/{pointer.invoice_id}"
             _run_now(wiring, Job(JobKind.FRAUD_WARNING, subject, pointer.auction_id, utc_now()))
+
+
+def is_recorded(reader: Snapshot, event: StripeEvent, pointer: SalePointer) -> bool:
+    """Whether we have dealt with the event's object as it shows there."""
+    object_id = event.stripe_id("id") or ""
+    match event.family:
+        case "radar.early_fraud_warning":
+            return reader.get(keys.case(case_id(CaseKind.FRAUD_WARNING, object_id))) is not None
+        case "refund":
+            has_failed = event.stripe_id("status") in ("failed", "canceled")
+            kind = AuditEventType.REFUND_FAILED if has_failed else AuditEventType.REFUNDED
+        case "credit_note":
+            kind = AuditEventType.CREDIT_NOTE
+        case _:
+            return False
+    settlement = reader.get(keys.settlement(pointer.auction_id, pointer.invoice_id))
+    return settlement is not None and f"{kind}/{object_id}" in settlement.recorded_ids
 
 
 def _pointer(reader: Snapshot, stripe_id: str | None) -> SalePointer | None:

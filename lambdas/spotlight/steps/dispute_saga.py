@@ -33,6 +33,7 @@ def read_dispute(wiring: Wiring, state: DisputeState) -> TaskResult[ReadDisputeO
         user_id=pointer.user_id,
         invoice_id=pointer.invoice_id,
         amount_cents=dispute.amount_cents,
+        dispute_version=dispute.version,
     )
 
 
@@ -50,13 +51,14 @@ def credit_note_refused(
     wiring: Wiring, state: DisputeState
 ) -> TaskResult[CreditNoteRefusedOutcome]:
     case = disputes.report_missing_note(wiring, state.sale_pointer, state.amount_cents or 0)
-    return state.then(CreditNoteRefusedOutcome.CASE_OPENED, case.id)
+    # Without a version SETTLE is never skipped, and it is what closes this case.
+    return state.then(CreditNoteRefusedOutcome.CASE_OPENED, case.id, dispute_version=None)
 
 
 def deactivate(wiring: Wiring, state: DisputeState) -> TaskResult[Deactivation]:
-    sale = _sale(wiring, state)
-    effect = deactivation.deactivate(wiring, sale, state.dispute_id, state.amount_cents)
-    reclaim = Execution.of_reclaim(sale.auction_id, state.dispute_id)
+    pointer = state.sale_pointer
+    effect = deactivation.deactivate(wiring, pointer, state.dispute_id, state.amount_cents)
+    reclaim = Execution.of_reclaim(pointer.auction_id, state.dispute_id)
     is_respawn = effect is Deactivation.RESPAWN
     return state.then(effect, reclaim_saga_id=reclaim.saga_id if is_respawn else None)
 
@@ -72,7 +74,9 @@ def strike(wiring: Wiring, state: DisputeState) -> TaskResult[StrikeOutcome]:
 
 
 def settle(wiring: Wiring, state: DisputeState) -> TaskResult[SettleOutcome]:
-    balance = settling.settle(wiring, _sale(wiring, state)).balance
+    sale, version = _sale(wiring, state), state.dispute_version
+    if not (balance := settling.settle_after_chargeback(wiring, sale, state.dispute_id, version)):
+        return state.then(SettleOutcome.SETTLED, "an earlier run has settled this state")
     kept, booked = (
         money(cents, wiring.settings.currency)
         for cents in (balance.kept_cents, balance.booked_cents)

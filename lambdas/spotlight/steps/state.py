@@ -94,6 +94,7 @@ class _DisputeChanges(TypedDict, total=False):
     user_id: str
     invoice_id: str
     amount_cents: int
+    dispute_version: str | None
     reclaim_saga_id: str | None
 
 
@@ -101,6 +102,7 @@ class DisputeState(SagaState, frozen=True, kw_only=True):
     dispute_id: str
     # Set by READ_DISPUTE, with the user and the invoice, if the charge is ours.
     auction_id: str | None = None
+    dispute_version: str | None = None
     reclaim_saga_id: str | None = None
 
     @property

@@ -132,7 +132,7 @@ class FaultInjector:
         if call and fnmatchcase(site, profile.sites):
             kinds = [(name, FAULT_KINDS[name]) for name in profile.kinds] or self._kinds
             name, kind = self._random.choice([k for k in kinds if k[1].applies(call)] or kinds)
-            probability = profile.probability
+            probability = profile.probability * min(1, kind.weight)
         else:
             name, kind = self._random.choice(self._kinds)
             probability = self._story.fault_rate * kind.weight * _weight(call)

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import timedelta
 from functools import partial
 from typing import Any
 
@@ -12,6 +13,7 @@ from spotlight_sandbox.runtime.moto_tables import cancelled
 from spotlight_sandbox.runtime.scheduler import GreenletTask
 from spotlight_sandbox.runtime.traffic import Call, NoReply, ServiceError
 from spotlight_sandbox.sandbox import Sandbox
+from spotlight_sandbox.stripe_double.pipeline import KEY_LIFETIME
 
 _MACHINES = ("auction", "dispute")
 _LONGER_THAN_ANY_FUNCTION = 1000
@@ -107,9 +109,11 @@ class FaultedCall:
             raise ServiceError("ExecutionDoesNotExist", "Not listed yet")
         return {**reply, "status": "RUNNING"}
 
-    def expired_keys(self) -> Any:
-        self.box.stripe.forget_idempotency_keys()
-        return self.effect()
+    def expired_keys(self) -> None:
+        """The reply is lost, and Stripe is out of reach until it has forgotten the key."""
+        self._effect_unseen()
+        self.box.outage("stripe", timedelta(seconds=KEY_LIFETIME + 1))
+        raise NoReply
 
     def from_stripe(self, fault: stripe_double.Fault) -> Any:
         self.box.stripe.inject(fault)
@@ -205,7 +209,7 @@ FAULT_KINDS = {
         lambda c: c.operation == "BatchGetItem", FaultedCall.unprocessed_keys
     ),
     "stale_read": FaultKind(_may_lag, FaultedCall.stale_read, weight=5),
-    "expired_keys": FaultKind(_is_api_write, FaultedCall.expired_keys, weight=2),
+    "expired_keys": FaultKind(_is_api_write, FaultedCall.expired_keys, weight=0.15),
     "stripe_409": FaultKind(_is_api_write, _at_stripe(_Stripe.KEY_IN_USE), times=(1, 3)),
     "stripe_429": FaultKind(_is_api, _at_stripe(_Stripe.RATE_LIMIT), times=_BURSTS),
     "stripe_500_before": FaultKind(_is_api, _at_stripe(_Stripe.ERROR_BEFORE)),

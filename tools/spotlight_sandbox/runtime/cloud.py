@@ -3,7 +3,7 @@
 import copy
 import random
 import uuid
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from functools import cache, partial
 from typing import Any, Protocol
 
@@ -56,6 +56,10 @@ def _attempts(service: str, config: Config | None) -> int:
     return int(retries.get("total_max_attempts", retries.get("max_attempts", default - 1) + 1))
 
 
+def _target(needs: list[RequestedAccess]) -> str:
+    return needs[0].resource.rpartition(":")[2]
+
+
 class Cloud:
     def __init__(self, traffic: Traffic, roles: Mapping[str, iam.Role], seed: int) -> None:
         self.services: dict[str, ServiceBackend] = {}
@@ -86,8 +90,9 @@ class Cloud:
 
     def call_as_person(self, person: str, service: str, operation: str, params: Json) -> Json:
         """Like `call`, but held to their managed policy. R2 has keys of its own."""
-        if service != "s3" and not self._allows(person, service, operation, params):
-            raise self._denial(person, service, operation, self._target(service, operation, params))
+        needs = self._needs(service, operation, params) if service != "s3" else []
+        if not self._allows(person, needs):
+            raise self._denial(person, service, operation, _target(needs))
         return self.call(service, operation, params)
 
     def call_as(
@@ -97,8 +102,8 @@ class Cloud:
             target = f"{params['Bucket']}/{params.get('Key', '')}"
             allowed = self.bucket_of_key.get(key_id) == params["Bucket"]
         else:
-            target = self._target(service, operation, params)
-            allowed = self._allows(principal, service, operation, params)
+            needs = self._needs(service, operation, params)
+            target, allowed = _target(needs), self._allows(principal, needs)
 
         def effect() -> Json:
             if not allowed:
@@ -117,16 +122,13 @@ class Cloud:
         reply: Json = self._traffic.send(call, effect)
         return reply
 
-    def _needs(self, service: str, operation: str, params: Json) -> Iterator[RequestedAccess]:
+    def _needs(self, service: str, operation: str, params: Json) -> list[RequestedAccess]:
         machine = self.machine_of_token.get(params.get("taskToken", ""), "*")
-        return needed(service, operation, {**params, "machine": machine})
+        return list(needed(service, operation, {**params, "machine": machine}))
 
-    def _target(self, service: str, operation: str, params: Json) -> str:
-        return next(self._needs(service, operation, params)).resource.rpartition(":")[2]
-
-    def _allows(self, principal: str, service: str, operation: str, params: Json) -> bool:
+    def _allows(self, principal: str, needs: list[RequestedAccess]) -> bool:
         role = self._roles[principal]
-        return all(role.allows(*need) for need in self._needs(service, operation, params))
+        return all(role.allows(*need) for need in needs)
 
     def _denial(self, principal: str, service: str, operation: str, target: str) -> ServiceError:
         self.denied.append(f"{principal} may not {service}:{operation} on {target}")

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 from fnmatch import fnmatchcase
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from spotlight_sandbox.runtime.stack import Resource, Stack
@@ -25,8 +25,11 @@ class Role:
             statement for policy in policies for statement in policy["PolicyDocument"]["Statement"]
         ]
         self._naming = cache(self._statements_naming)
+        self.allows = lru_cache(maxsize=4096)(self._allows)
 
-    def allows(self, action: str, resource: str, context: tuple[tuple[str, str], ...] = ()) -> bool:
+    def _allows(
+        self, action: str, resource: str, context: tuple[tuple[str, str], ...] = ()
+    ) -> bool:
         named = self._naming(action, resource)
         return {each["Effect"] for each in named if _holds(each, context)} == {"Allow"}
 

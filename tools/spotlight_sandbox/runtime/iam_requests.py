@@ -4,11 +4,13 @@ import re
 from collections.abc import Iterator, Mapping
 from email import message_from_bytes
 from email.utils import parseaddr
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from spotlight_sandbox.runtime.stack import ACCOUNT, REGION, arn_of
 
 _SES_IDENTITY = f"arn:aws:ses:{REGION}:{ACCOUNT}:identity"
+_PARTITION = re.compile(r"\bpk = (:\w+)")
 _PREFIXES = {"sesv2": "ses"}
 _TRANSACTION_ACTIONS = {
     "Put": "PutItem",
@@ -27,6 +29,7 @@ class RequestedAccess(NamedTuple):
     context: tuple[tuple[str, str], ...] = ()
 
 
+@lru_cache(maxsize=256)
 def _arn(kind: str, name_or_arn: str) -> str:
     return name_or_arn if name_or_arn.startswith("arn:") else arn_of(kind, name_or_arn)
 
@@ -34,7 +37,7 @@ def _arn(kind: str, name_or_arn: str) -> str:
 def _on_table(action: str, table: str, request: Mapping[str, Any]) -> RequestedAccess:
     keys = request.get("Keys") or [request.get("Key") or request.get("Item") or {}]
     values = [key[name] for key in keys for name in ("pk", "id") if name in key]
-    if asked := re.search(r"\bpk = (:\w+)", request.get("KeyConditionExpression", "")):
+    if asked := (query := request.get("KeyConditionExpression")) and _PARTITION.search(query):
         values.append(request["ExpressionAttributeValues"][asked[1]])
     leading = tuple(("dynamodb:LeadingKeys", value.get("S", "")) for value in values)
     return RequestedAccess(f"dynamodb:{action}", _arn("AWS::DynamoDB::Table", table), leading)

@@ -32,8 +32,10 @@ class GreenletTask(greenlet):
 
 
 class Scheduler:
+    now_ms: int
+    now: datetime
+
     def __init__(self, start: datetime, set_clock: Callable[[int], None]) -> None:
-        self.now_ms = to_ms(start)
         self.choose: Callable[[Sequence[GreenletTask]], GreenletTask] = lambda waiting: waiting[0]
         self.when_idle: Callable[[], bool] = lambda: False
         self.switches = 0
@@ -45,11 +47,7 @@ class Scheduler:
         self._timers: list[tuple[int, int, Action]] = []
         self._order = itertools.count()
         self._tasks: dict[GreenletTask, None] = {}
-        set_clock(self.now_ms)
-
-    @property
-    def now(self) -> datetime:
-        return from_ms(self.now_ms)
+        self._move(to_ms(start))
 
     @property
     def current(self) -> GreenletTask | None:
@@ -152,7 +150,7 @@ class Scheduler:
         self._timers.clear()
 
     def _move(self, ms: int) -> None:
-        self.now_ms = ms
+        self.now_ms, self.now = ms, from_ms(ms)
         self._set_clock(ms)
 
     def _resume(self, task: GreenletTask) -> None:

@@ -89,6 +89,10 @@ class Snapshot:
         for start in range(0, len(unread), _MAX_KEYS_PER_BATCH):
             self.reads |= self._store.read_many(unread[start : start + _MAX_KEYS_PER_BATCH])
 
+    def assume(self, key: Key[Any], item: Item | None) -> None:
+        """Saves reading it. A transaction that writes still commits only if the item is so."""
+        self.reads[key] = item
+
     def get(self, key: Key[R]) -> R | None:
         item = self._item(key)
         return to_record(key, item) if item else None

@@ -2,17 +2,19 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any, cast
 
 import stripe
 
 from spotlight.adapters.stripe.api import PAGE_SIZE, StripeApi, id_of
-from spotlight.adapters.stripe.credit_notes import WRITE_KEY, create_note, notes_of, to_credit_note
+from spotlight.adapters.stripe.credit_notes import create_note, notes_of, to_credit_note
 from spotlight.adapters.stripe.disputes import to_dispute
 from spotlight.adapters.stripe.payments import intent_of, payments_of
 from spotlight.domain.amounts import money
 from spotlight.domain.balance import InvoiceBalance
 from spotlight.domain.dispute import Dispute
 from spotlight.domain.errors import TryAgain, require
+from spotlight.domain.names import WRITE_KEY
 from spotlight.domain.payments import CreditNote, Payment, Refund
 from spotlight.domain.settling import PendingWrite, RepayByRefund, Settlement
 from spotlight.domain.slot import DeliveryStatus
@@ -23,7 +25,12 @@ class StripeBalances:
         self._api = api
 
     def read(
-        self, invoice_id: str, settlement: Settlement, delivery: DeliveryStatus
+        self,
+        invoice_id: str,
+        settlement: Settlement,
+        delivery: DeliveryStatus,
+        *,
+        with_void_notes: bool = True,
     ) -> InvoiceBalance:
         with self._api.reading() as client:
             invoice, *replacements = invoices = [
@@ -33,9 +40,12 @@ class StripeBalances:
             payments, *paid_twice = [payments_of(client, each) for each in invoices]
             as_paid = to_balance(invoice, payments, delivery)
             by_card = [*as_paid.payments, *(p for each in paid_twice for p in _collected(each))]
-            refunds = tuple(each for payment in by_card for each in _refunds(client, payment))
-            disputes = tuple(each for payment in by_card for each in _disputes(client, payment))
-            notes = [note for each in invoices for note in notes_of(client, each.id)]
+            returns = [_disputes_and_refunds(client, payment) for payment in by_card]
+            disputes = tuple(each for own, _ in returns for each in own)
+            refunds = tuple(each for _, own in returns for each in own)
+            # A refund may have come with a note since the invoice was read.
+            to_list = invoices if with_void_notes or refunds else filter(_has_notes, invoices)
+            notes = [note for each in to_list for note in notes_of(client, each.id)]
         balance = replace(
             as_paid,
             payments=tuple(by_card),
@@ -122,15 +132,18 @@ def _collected(payments: list[stripe.InvoicePayment]) -> tuple[Payment, ...]:
     )
 
 
-def _refunds(client: stripe.StripeClient, payment: Payment) -> Iterator[Refund]:
-    listed = client.v1.refunds.list(
-        {"payment_intent": payment.payment_intent_id, "limit": PAGE_SIZE}
-    )
-    return map(to_refund, listed.auto_paging_iter())
+def _has_notes(invoice: stripe.Invoice) -> bool:
+    return invoice.pre_payment_credit_notes_amount + invoice.post_payment_credit_notes_amount > 0
 
 
-def _disputes(client: stripe.StripeClient, payment: Payment) -> Iterator[Dispute]:
-    listed = client.v1.disputes.list(
-        {"payment_intent": payment.payment_intent_id, "limit": PAGE_SIZE}
-    )
-    return map(to_dispute, listed.auto_paging_iter())
+def _disputes_and_refunds(
+    client: stripe.StripeClient, payment: Payment
+) -> tuple[list[Dispute], list[Refund]]:
+    """A dispute brings its charge's first ten refunds along, which mostly saves a request."""
+    wanted: Any = {"payment_intent": payment.payment_intent_id, "limit": PAGE_SIZE}
+    listed = client.v1.disputes.list(wanted | {"expand": ["data.charge.refunds"]})
+    disputes = list(listed.auto_paging_iter())
+    refunds = cast(stripe.Charge, disputes[0].charge).refunds if disputes else None
+    if refunds is None or refunds.has_more:
+        refunds = client.v1.refunds.list(wanted)
+    return [*map(to_dispute, disputes)], [*map(to_refund, refunds.auto_paging_iter())]

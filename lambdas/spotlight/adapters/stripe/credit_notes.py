@@ -8,10 +8,10 @@ import stripe
 from spotlight.adapters.stripe.api import PAGE_SIZE, Rejected, StripeApi, from_unix, id_of
 from spotlight.domain.errors import require
 from spotlight.domain.invoice import Invoice
+from spotlight.domain.names import WRITE_KEY
 from spotlight.domain.payments import CreditNote
 from spotlight.domain.settling import RecordReturn, RepayByNote
 
-WRITE_KEY = "write_key"
 _WRITES_OFF = "writes_off"
 
 

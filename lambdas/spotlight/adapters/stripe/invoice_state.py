@@ -3,10 +3,11 @@
 import stripe
 
 from spotlight.adapters.stripe.api import from_unix, id_of
-from spotlight.adapters.stripe.credit_notes import WRITE_KEY, is_write_off, notes_of
+from spotlight.adapters.stripe.credit_notes import is_write_off, notes_of
 from spotlight.adapters.stripe.drafts import identity_of, is_left_to_us
 from spotlight.adapters.stripe.payments import default_source_of, intent_of, payments_of
 from spotlight.domain.invoice import Invoice
+from spotlight.domain.names import WRITE_KEY
 
 EXPAND = [
     "customer.default_source",
