@@ -30,6 +30,8 @@ def taken(execution: LocalExecution) -> Iterator[str]:
         kind = event["type"]
         if kind in ("TaskFailed", "TaskTimedOut", "TaskSucceeded"):
             failed = kind != "TaskSucceeded"
+        elif kind == "ExecutionRedriven":
+            source, failed = None, False
         elif kind.endswith("StateEntered") or kind == "ExecutionSucceeded":
             target = event.get("stateEnteredEventDetails", {}).get("name", "the end")
             if source:

@@ -4,19 +4,21 @@ import json
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 from fnmatch import fnmatchcase
 from functools import lru_cache
 from random import Random
 from typing import Any
 
 from spotlight_sandbox.explorer.fault_profiles import FAULT_PROFILES
-from spotlight_sandbox.explorer.faults import FAULT_KINDS, FaultedCall
+from spotlight_sandbox.explorer.faults import FAULT_KINDS, HARMLESS, FaultedCall
 from spotlight_sandbox.explorer.story import Fault, Story
+from spotlight_sandbox.explorer.workload import Workload
 from spotlight_sandbox.runtime.scheduler import GreenletTask
 from spotlight_sandbox.runtime.traffic import Call, running
 from spotlight_sandbox.runtime.webhooks import Event
 from spotlight_sandbox.sandbox import Sandbox
+from spotlight_sandbox.stripe_double.pipeline import KEY_LIFETIME
 
 MAX_FAULTS = 16
 _MAX_STEP_CALLS = 16
@@ -64,11 +66,9 @@ def chooser(story: Story) -> Callable[[Sequence[GreenletTask]], GreenletTask]:
 
 
 class FaultInjector:
-    def __init__(
-        self, box: Sandbox, story: Story, until: datetime, before_call: Callable[[str, Call], None]
-    ) -> None:
+    def __init__(self, box: Sandbox, story: Story, until: datetime, workload: Workload) -> None:
         self.injected: list[tuple[datetime, Fault]] = []
-        self._box, self._story, self._until, self._before_call = box, story, until, before_call
+        self._box, self._story, self._until, self._workload = box, story, until, workload
         self._random = Random(f"faults {story.seed}")
         self._listed = {(fault.site, fault.nth): fault for fault in story.faults}
         self._kinds = [(name, FAULT_KINDS[name]) for name in story.fault_kinds]
@@ -82,7 +82,7 @@ class FaultInjector:
     def _intercept(self, call: Call, effect: Callable[[], Any]) -> Any:
         place, system = place_of(call), self._box.system
         call.place = place
-        self._before_call(place, call)
+        self._workload.before_call(place, call)
         self._stall_if_planned()
         fault = self._next(
             f"{place} {_without_ids(call.service, call.operation, call.target)}", call
@@ -116,13 +116,16 @@ class FaultInjector:
 
     def _next(self, site: str, call: Call | None) -> Fault | None:
         self._visits[site] += 1
-        nth = self._visits[site]
-        if (burst := self._bursts.get(site)) and nth < burst.nth + burst.times:
-            return burst
-        fault = self._listed.get((site, nth)) or self._draw(site, nth, call)
-        if fault:
+        nth, now = self._visits[site], self._box.now
+        fault = self._bursts.get(site)
+        if not (fault and nth < fault.nth + fault.times):
+            if not (fault := self._listed.get((site, nth)) or self._draw(site, nth, call)):
+                return None
             self._bursts[site] = fault
-            self.injected.append((self._box.now, fault))
+            self.injected.append((now, fault))
+        if fault.kind not in HARMLESS:
+            lasts = KEY_LIFETIME * (fault.kind == "expired_keys")
+            self._workload.log.troubles.append((now, now + timedelta(seconds=lasts)))
         return fault
 
     def _draw(self, site: str, nth: int, call: Call | None) -> Fault | None:

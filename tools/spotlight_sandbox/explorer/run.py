@@ -3,15 +3,15 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, replace
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 
-from spotlight.domain.calendar import DAY, slot_start
+from spotlight.domain.calendar import DAY, HOUR, slot_start
 from spotlight_sandbox.explorer import coverage
 from spotlight_sandbox.explorer.fault_injector import FaultInjector
 from spotlight_sandbox.explorer.faults import HARMLESS
 from spotlight_sandbox.explorer.story import Story
 from spotlight_sandbox.explorer.trace import Line, trace
-from spotlight_sandbox.explorer.workload import Workload
+from spotlight_sandbox.explorer.workload import DISRUPTIONS, Workload
 from spotlight_sandbox.promises import Checker
 from spotlight_sandbox.sandbox import Sandbox
 from spotlight_sandbox.scenarios.player import DRAIN_TIME
@@ -20,7 +20,9 @@ from spotlight_sandbox.stripe_double import VARIANTS, Quirks
 
 START = slot_start(SLOT_DAY) - DAY
 MAX_CALLS = 200_000
-_DISRUPTIONS = ("abort", "fail", "outage", "pause_money")
+# In hours from the handover.
+_LOOKS_FOR_A_LULL = (1.5, 10.9, 21.9, 26.9, 41.9, 51.9)
+_TWO_QUIET_SWEEPS = timedelta(minutes=35)
 
 Plant = Callable[[Sandbox], object]
 """Changes a fresh sandbox before its story begins."""
@@ -51,18 +53,23 @@ class StoryRun:
         self.box, self.story = box, story
         # Scenarios and tests check every call's parameters. Here that would cost a tenth.
         box.system.cloud.validate = False
-        box.stripe.refunds_pend = story.refunds_pend
+        box.stripe.refunds_pend, box.stripe.smart_disputes = (
+            story.refunds_pend,
+            story.smart_disputes,
+        )
         if story.locked_archive:
             box.system.buckets.locked.add(box.system.bucket_names["invoices"])
         if story.settles_abroad:
             box.stripe.settle_in("usd", rate=1.1)
         self.workload = Workload(box, story)
         faults_until = self._ends_at - DRAIN_TIME + DAY / 4
-        self.injector = FaultInjector(box, story, faults_until, self.workload.before_call)
-        self._checker = Checker(box)
+        self.injector = FaultInjector(box, story, faults_until, self.workload)
+        self._checker = Checker(box, self.workload.log)
         self._broken_at: datetime | None = None
         box.after_write(self._check)
         box.at_rest(self._check)
+        for hours in _LOOKS_FOR_A_LULL:
+            box.at(START + hours * HOUR, self._check_if_in_a_lull)
 
     def finish(self, with_trace: bool) -> Outcome:
         box = self.box
@@ -93,15 +100,31 @@ class StoryRun:
             self._broken_at = self.box.now
             self.box.at(self.box.now, _stop)
 
+    def _check_if_in_a_lull(self) -> None:
+        box, log = self.box, self.workload.log
+        since = box.now - _TWO_QUIET_SWEEPS
+        news = [
+            *(
+                datetime.fromtimestamp(each["created"], UTC)
+                for each in box.stripe.all("event")[-1:]
+            ),
+            *(each.states[-1][0] for each in box.executions() if each.states),
+            *(act.answered_at or act.began_at for act in log.acts),
+        ]
+        # A change that made no event is found only within a day.
+        is_unannounced = any(act.began_at > since - DAY for act in log.of("unannounced"))
+        is_quiet = max(news, default=START) < since and log.was_calm(since, box.now)
+        if is_quiet and not (is_unannounced or self._broken_at):
+            self._checker.in_a_lull()
+            self._check()
+
     def _fault_kinds(self) -> Iterator[str]:
         yield from (fault.kind for _, fault in self.injector.injected)
         yield from ["hang"] * self.workload.hung_webhooks
         for player in self.workload.players:
             for played in player.played:
                 if not played.refusal:
-                    yield from (
-                        verb for verb in _DISRUPTIONS if f"do={verb}" in played.what.split()
-                    )
+                    yield from (verb for verb in DISRUPTIONS if f"do={verb}" in played.what.split())
 
     def _lines(self) -> Iterator[Line]:
         for player in self.workload.players:

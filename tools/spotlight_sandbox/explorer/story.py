@@ -73,6 +73,9 @@ class Story:
     bank_seconds: float = 10
     """How long a payment stays in flight."""
     bank_declines: bool = False
+    smart_disputes: bool = False
+    locale: str = ""
+    """The language that every bidder prefers."""
 
     def lines(self) -> Iterator[str]:
         for number, bids in enumerate(self.auctions, 1):

@@ -1,74 +1,136 @@
 """A story's auctions and events. Each event runs as a task of its own, beside the system's."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta
 from functools import partial
 
-from spotlight.adapters.dynamodb.pause import clear_pause, set_pause
 from spotlight.domain.calendar import DAY
+from spotlight_sandbox.explorer.dashboard import acts_on
+from spotlight_sandbox.explorer.operator import Operator
+from spotlight_sandbox.explorer.platform import Platform
 from spotlight_sandbox.explorer.story import FIRST_PAYER, LAST_INVOICED, ROLES, Cue, Story
+from spotlight_sandbox.explorer.table_loss import LOST_TABLES, TableLoss
+from spotlight_sandbox.explorer.terminal import Terminal
+from spotlight_sandbox.promises.story_log import Act, StoryLog
 from spotlight_sandbox.runtime.traffic import Call, Json
 from spotlight_sandbox.sandbox import LocalExecution, Sandbox
 from spotlight_sandbox.scenarios.bidders import StagedAuction, stage
 from spotlight_sandbox.scenarios.events import apply_event
 from spotlight_sandbox.scenarios.player import DRAIN_TIME, Player
 from spotlight_sandbox.scenarios.simulation import SLOT_DAY
-from spotlight_sandbox.scenarios.story import VERBS, Event
+from spotlight_sandbox.scenarios.story import Event
 from spotlight_sandbox.stripe_double import Impossible
 
+DISRUPTIONS = ("abort", "fail", "outage", "pause_money", "lose_row", *LOST_TABLES)
+_MAY_MAKE_NO_EVENT = ("win", "partly_win", "adjust_exchange")
 _PARTIAL_CENTS = 5_001
 _MAX_REQUEST_DELAY = timedelta(minutes=5)
 
 
 class _ConcurrentPlayer(Player):
-    """One auction's player. It adds roles, the verbs that only stories have, and interleaving."""
+    """One day's player. It adds roles, people, and interleaving."""
+
+    def __init__(
+        self, box: Sandbox, auction: StagedAuction, events: Sequence[Event], log: StoryLog
+    ) -> None:
+        super().__init__(box, auction, events, hands_over=False)
+        self._log, terminal = log, Terminal(box, log)
+        self._operator, self._table_loss = Operator(box, terminal), TableLoss(box, log, terminal)
+        self._platform = Platform(box, log, terminal, auction)
+        box.at(auction.closes_at, partial(self.play, Event("hand_over")))
 
     def play(self, event: Event, held: LocalExecution | None = None) -> None:
         self._play(event, held)
 
     def _play(self, event: Event, held: LocalExecution | None = None) -> None:
-        self.ends_at = max(self.ends_at, self._box.now + event.lasting + DRAIN_TIME)
+        self._outlast(event.lasting + event.delay)
         self._attempt(str(event), partial(self._perform, event, held))
 
     def _attempt(self, what: str, action: Callable[[], None], *pause: timedelta) -> None:
         self._box.system.scheduler.spawn(what, partial(super()._attempt, what, action, *pause))
 
+    def _outlast(self, length: timedelta) -> None:
+        self.ends_at = max(self.ends_at, self._box.now + length + DRAIN_TIME)
+
     def _perform(self, event: Event, held: LocalExecution | None) -> None:
-        box = self._box
-        if event.do == "sweep":
-            box.system.schedule.sweep_now()
-        elif event.do == "pause_money":
-            set_pause(box.wiring.pause, "the explorer", "to see what happens")
-            box.at(box.now + event.lasting, partial(clear_pause, box.wiring.pause))
-        elif event.do in VERBS:
-            user = (
-                self._invoice(event.user)["metadata"]["user_id"]
-                if event.user in ROLES
-                else event.user
-            )
-            apply_event(box, self._auction, replace(event, user=user), held)
-        else:
+        box, verb, began_at = self._box, event.do, self._box.now
+        if verb == "pause_money":
+            self._log.troubles.append((began_at, began_at + event.lasting))
+        events_before = box.stripe.event_count
+        if act := self._acts_of_people(event).get(verb):
+            act()
+        elif event.user in ROLES:
             self._at_stripe(event, self._invoice(event.user))
+        else:
+            apply_event(box, self._platform.auctions[-1], event, held)
+        if verb in DISRUPTIONS and verb not in LOST_TABLES:
+            self._log.troubles.append((began_at, max(box.now, began_at + event.lasting)))
+        if verb.startswith("silent") or (
+            verb in _MAY_MAKE_NO_EVENT and box.stripe.event_count == events_before
+        ):
+            self._log.acts.append(Act("unannounced", "", began_at))
+        self._outlast(timedelta())
         box.system.webhooks.collect()
 
-    def _at_stripe(self, event: Event, invoice: Json) -> None:
-        stripe, cents = self._box.stripe, event.cents or _PARTIAL_CENTS
-        verbs: dict[str, Callable[[], object]] = {
-            "partly_win": lambda: stripe.partly_win(invoice["id"], cents),
-            "credit_note": lambda: stripe.credit_note(invoice["id"], cents),
-            "finish_refund": lambda: stripe.finish_refund(invoice["id"]),
-            "delete_customer": lambda: stripe.delete_customer(invoice["customer"]),
+    def _acts_of_people(self, event: Event) -> dict[str, Callable[[], object]]:
+        operator, platform, cents = self._operator, self._platform, event.cents or _PARTIAL_CENTS
+
+        def invoice() -> str:
+            return str(self._invoice(event.user)["id"])
+
+        def user() -> str:
+            is_role = event.user in ROLES
+            return str(self._invoice(event.user)["metadata"]["user_id"] if is_role else event.user)
+
+        losses = {
+            verb: partial(self._table_loss.play, tables, event.lasting, event.delay)
+            for verb, tables in LOST_TABLES.items()
         }
-        verbs[event.do]()
+        return losses | {
+            "sweep": self._box.system.schedule.sweep_now,
+            "hand_over": platform.hand_over,
+            "hand_over_another": platform.hand_over_another,
+            "cancel": platform.cancel,
+            "sell_again": platform.sell_again,
+            "revoke": lambda: platform.revoke(user()),
+            "delete_asset": lambda: platform.delete_asset(user()),
+            "lose_row": partial(self._table_loss.lose_row, self._auction.day),
+            "close_case": operator.close_case,
+            "take_over": operator.take_over,
+            "refund_missed": operator.refund_missed,
+            "reissue": operator.reissue,
+            "restart": operator.restart,
+            "redrive": operator.redrive,
+            "lift_strike": operator.lift_strike,
+            "pause_money": partial(operator.pause_money, event.lasting),
+            "erase": lambda: operator.erase(user()),
+            "repaid": lambda: operator.repaid(invoice(), cents),
+            "goodwill": lambda: operator.refund(invoice(), cents),
+            "settle": lambda: operator.settle(invoice()),
+            "send": lambda: operator.send(invoice()),
+            "contest": lambda: operator.contest(invoice()),
+            "accept": lambda: operator.accept(invoice()),
+        }
+
+    def _at_stripe(self, event: Event, invoice: Json) -> None:
+        box, labels = self._box, invoice["metadata"]
+        if act := acts_on(box, invoice, event.cents or _PARTIAL_CENTS).get(event.do):
+            act()
+        else:
+            (auction,) = (
+                a for a in self._platform.auctions if a.auction_id == labels["auction_id"]
+            )
+            apply_event(box, auction, replace(event, user=labels["user_id"]))
 
     def _invoice(self, role: str | None) -> Json:
+        auction_ids = [each.auction_id for each in self._platform.auctions]
         fitting = [
             invoice
             for invoice in self._box.stripe.all("invoice")
-            if invoice["metadata"].get("auction_id") == self._auction.auction_id
+            if invoice["metadata"].get("auction_id") in auction_ids
             and (role == LAST_INVOICED or invoice["status"] == "paid")
         ]
         if not fitting:
@@ -78,14 +140,18 @@ class _ConcurrentPlayer(Player):
 
 class Workload:
     def __init__(self, box: Sandbox, story: Story) -> None:
-        self._box, self._story = box, story
+        self._box, self._story, self.log = box, story, StoryLog()
         self.auctions: list[StagedAuction] = []
         self.players: list[_ConcurrentPlayer] = []
         for number, bids in enumerate(story.auctions):
             known = self.auctions[0].bidders if self.auctions else None
             self.auctions.append(stage(box, SLOT_DAY + number * DAY, bids, known))
             events = [cue.event for cue in story.cues if cue.auction == number and not cue.during]
-            self.players.append(_ConcurrentPlayer(box, self.auctions[-1], events))
+            self.players.append(_ConcurrentPlayer(box, self.auctions[-1], events, self.log))
+        for bid in {bid.user: bid for bid in reversed(story.auctions[0])}.values():
+            self.log.acts += [Act("earlier_strike", bid.user, box.now)] * bid.strikes
+        for bidder in self.auctions[0].bidders.values() if story.locale else ():
+            box.stripe.get(bidder.customer_id)["preferred_locales"] = [story.locale]
         self.hung_webhooks = 0
         """Those that a cue held past their timeout, which is a fault like any other hang."""
         self._waiting = [cue for cue in story.cues if cue.during]
@@ -111,8 +177,10 @@ class Workload:
         self.players[cue.auction].play(
             cue.event, system.executions.by_arn.get(task.actor if task else "")
         )
-        if cue.during == "webhook":
-            self.hung_webhooks += cue.hold_seconds * 1000 >= system.functions["webhook"].timeout_ms
+        is_held_too_long = cue.hold_seconds * 1000 >= system.functions["webhook"].timeout_ms
+        if cue.during == "webhook" and is_held_too_long:
+            self.hung_webhooks += 1
+            self.log.troubles.append((self._box.now, self._box.now))
         system.traffic.sleep(cue.hold_seconds)
 
     def _bank_answers(self, invoice_id: str) -> None:

@@ -1,6 +1,5 @@
 """Which check guards which promise, and when it runs."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from spotlight_sandbox.promises import (
@@ -17,11 +16,12 @@ from spotlight_sandbox.promises import (
     telling,
     turns,
 )
+from spotlight_sandbox.promises.decisions import guards as decisions
+from spotlight_sandbox.promises.decisions.story_world import Checks, StoryWorld
+from spotlight_sandbox.promises.memory import Memory
 from spotlight_sandbox.promises.records import TableRecords
-from spotlight_sandbox.promises.world import Memory, World
+from spotlight_sandbox.promises.story_log import StoryLog
 from spotlight_sandbox.sandbox import Sandbox
-
-Checks = Mapping[str, Sequence[Callable[[World], Iterable[str]]]]
 
 # True between any two calls, whatever has crashed or is still under way.
 ALWAYS: Checks = {
@@ -88,6 +88,16 @@ AT_REST: Checks = {
     ],
 }
 
+# Of those, what is true as soon as the system has had two quiet sweeps.
+IN_A_LULL: Checks = {
+    "P5": AT_REST["P5"],
+    "P6": AT_REST["P6"],
+    "P7": AT_REST["P7"],
+    "P8": AT_REST["P8"],
+    "P9": [silence.disputes_have_their_case, silence.troubled_invoices_have_their_case],
+    "P11": AT_REST["P11"],
+}
+
 
 @dataclass(frozen=True, order=True)
 class Violation:
@@ -99,31 +109,56 @@ class Violation:
 
 
 class Checker:
-    """Watches every auction in one sandbox. `violations` keeps all that it has ever found."""
+    """Watches every auction in one sandbox. `violations` keeps all that it has ever found.
 
-    def __init__(self, box: Sandbox) -> None:
-        self._box = box
+    With the log of a story it checks each decision too.
+    """
+
+    def __init__(self, box: Sandbox, story: StoryLog | None = None) -> None:
+        self._box, self._story = box, story
         self._records = TableRecords(box)
         self._memory = Memory()
         self._checked: object = None
+        self._checked_facts: object = None
         self.violations: list[Violation] = []
 
     def after_step(self) -> list[Violation]:
-        """The safety checks. They cost nothing if nothing was written and the date is the same."""
-        if (state := (self._box.changes, self._box.now.date())) != self._checked:
-            self._checked = state
-            self._run(ALWAYS, faultless=False)
+        """The safety checks. They cost little if nothing but a job or the cursor was written."""
+        box = self._box
+        if (state := (box.changes, box.now.date())) != self._checked:
+            self._checked, world = state, self._world(faultless=False)
+            stored = sum(each.writes for each in box.objects("invoices").values())
+            facts = world.records.decisions, box.stripe.event_count, stored, state[1]
+            if facts != self._checked_facts:
+                self._checked_facts = facts
+                self._memory.watch(world)
+                self._run(world, ALWAYS)
+        return self.violations
+
+    def in_a_lull(self) -> list[Violation]:
+        """For a time at which all that has happened so far must have been dealt with."""
+        self._run(self._world(faultless=False), ALWAYS, IN_A_LULL, *self._of_decisions())
         return self.violations
 
     def at_rest(self, faultless: bool = False) -> list[Violation]:
         """Every check. If `faultless`, a failed execution or a missed wake-up counts too."""
-        self._run(ALWAYS, faultless)
-        self._run(AT_REST, faultless)
+        at_the_end = [decisions.AT_THE_END] if self._story else []
+        self._run(self._world(faultless), ALWAYS, AT_REST, *self._of_decisions(), *at_the_end)
         return self.violations
 
-    def _run(self, checks: Checks, faultless: bool) -> None:
-        world = World(self._box, self._records.refresh(), self._memory, faultless)
-        for promise, guards in checks.items():
+    def _of_decisions(self) -> list[Checks]:
+        if self._story is None:
+            return []
+        return [decisions.OUTCOMES] + [decisions.COURSE] * (not self._story.has_lost_a_table)
+
+    def _world(self, faultless: bool) -> StoryWorld:
+        story = self._story or StoryLog()
+        return StoryWorld(self._box, self._records.refresh(), self._memory, faultless, story)
+
+    def _run(self, world: StoryWorld, *groups: Checks) -> None:
+        if world.story.is_damaged:
+            return
+        for promise, guards in (pair for checks in groups for pair in checks.items()):
             for what in (what for guard in guards for what in guard(world)):
                 if (violation := Violation(promise, what)) not in self.violations:
                     self.violations.append(violation)

@@ -81,6 +81,8 @@ def nothing_fails_without_a_fault(world: World) -> Iterator[str]:
 
 def no_fault_excuses_a_bug(world: World) -> Iterator[str]:
     """A fault can make a step wait or die, but never meet something that it did not foresee."""
+    if world.story.has_lost_a_table:
+        return
     for invocation in world.box.invocations:
         if (invocation.error or "").startswith("StepFailed"):
             yield f"{invocation.function} met what it did not foresee: {invocation.error}"
@@ -101,7 +103,8 @@ def no_wake_up_is_missed(world: World) -> Iterator[str]:
     paid = {
         event["id"]: book.saga_id
         for book in world.books
-        if not book.is_copy and (event := book.log.first("invoice.paid", book.invoice))
+        if not (book.is_copy or book.is_written_off)
+        and (event := book.log.first("invoice.paid", book.invoice))
     }
     for delivery in world.box.deliveries:
         if delivery.status != 200 or delivery.event_id not in paid:

@@ -20,7 +20,7 @@ def unexplained_loss(world: World, auction: SentAuction, bid: Json) -> str | Non
         return None
     if any(map(world.could_win, own)):
         return "they had paid"
-    if _is_ineligible(world, auction, bid) or _cannot_be_invoiced(world, bid):
+    if _is_ineligible(world, auction, bid) or cannot_be_invoiced(world, bid):
         return None
     if not own:
         return "they could have been invoiced"
@@ -79,7 +79,7 @@ def _is_ineligible(world: World, auction: SentAuction, bid: Json) -> bool:
     )
 
 
-def _cannot_be_invoiced(world: World, bid: Json) -> bool:
+def cannot_be_invoiced(world: World, bid: Json) -> bool:
     try:
         customer = world.box.stripe.get(bid["stripe_customer_id"])
     except Impossible:

@@ -31,11 +31,18 @@ def unshown_are_repaid(world: World) -> Iterator[str]:
 
 
 def _owed_cents(world: World, book: InvoiceBooks) -> int:
-    """For an ad that ran, only what was paid a second time."""
+    """For an ad that ran, only what was paid a second time or given up as a goodwill."""
     if book.id not in world.shown_invoices:
         return max(0, book.kept_cents)
     twice = sum(map(book.left_of, book.second_charges))
-    return max(0, min(twice, book.kept_cents - book.booked_cents))
+    surplus = max(book.kept_cents - book.booked_cents, twice - book.repaid_cents())
+    orders = (
+        e["facts"]
+        for e in world.records.of(book.auction_id, "Entry")
+        if e["what"] == "refund_ordered"
+    )
+    limits = [each["max_kept_cents"] for each in orders if each["invoice_id"] == book.id]
+    return max(0, min(twice, surplus), book.kept_cents - min(limits, default=book.kept_cents))
 
 
 def _open_cents(world: World, case_id: str) -> int:

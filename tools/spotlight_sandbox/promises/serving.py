@@ -5,7 +5,8 @@ from datetime import datetime
 
 from spotlight_sandbox.promises.books import InvoiceBooks
 from spotlight_sandbox.promises.dispute_money import withdrawals
-from spotlight_sandbox.promises.world import Answer, BidderTurn, World, day_end
+from spotlight_sandbox.promises.memory import Answer
+from spotlight_sandbox.promises.world import BidderTurn, World, day_end
 
 
 def only_paid_ads_on_their_day(world: World) -> Iterator[str]:
@@ -72,7 +73,7 @@ def no_winner_kept_off_without_cause(world: World) -> Iterator[str]:
         if not (
             chargebacks
             or turn.sale["auction_id"] in world.cancelled
-            or (turn.book and _was_repaid_by_others(world, turn.book))
+            or (turn.book and was_repaid_by_others(world, turn.book))
             or turn.creative["id"] in world.revoked
             or turn.creative["asset_key"] not in assets
             or is_late
@@ -80,7 +81,7 @@ def no_winner_kept_off_without_cause(world: World) -> Iterator[str]:
             yield f"{turn.user} paid for {turn.day} and was kept off it for no reason"
 
 
-def _was_repaid_by_others(world: World, book: InvoiceBooks) -> bool:
+def was_repaid_by_others(world: World, book: InvoiceBooks) -> bool:
     """A refund that has failed since counts too."""
     refunded: int = sum(each["amount"] for each in book.refunds if not book.is_ours(each))
     credited = book.credit_returned_cents if not all(map(book.is_ours, book.notes)) else 0
@@ -143,5 +144,7 @@ def decisions_are_final(world: World) -> Iterator[str]:
         decisions[f"the deactivation for {each['dispute_id']}"] = each["effect"], each["decided_at"]
     for each in world.records.all("WonSlot"):
         decisions[f"WON_SLOT of {each['saga_id']}"] = each["invoice_id"], each["won_at"]
-    for name in world.memory.changed("decisions", decisions):
+    # What an older copy lacks is worked out again, and gets the time that can still be known.
+    topic = "restored decisions" if world.story.has_lost_recent_writes else "decisions"
+    for name in world.memory.changed(topic, decisions):
         yield f"{name} was changed after it had been decided"

@@ -9,7 +9,9 @@ from itertools import pairwise
 from spotlight_sandbox.promises.book_reader import read_books
 from spotlight_sandbox.promises.books import InvoiceBooks
 from spotlight_sandbox.promises.handovers import SentAuction, find_sent_auction
+from spotlight_sandbox.promises.memory import Answer, Memory
 from spotlight_sandbox.promises.records import Json, TableRecords
+from spotlight_sandbox.promises.story_log import StoryLog
 from spotlight_sandbox.sandbox import Sandbox
 
 
@@ -43,40 +45,21 @@ class BidderTurn:
         return bool(self.activation and self.activation["shown_at"])
 
 
-@dataclass(frozen=True)
-class Answer:
-    """What the public route said of a day."""
-
-    path: str
-    day: date
-    status: int
-    creative: Json | None
-
-
-class Memory:
-    """What earlier looks saw, for the promises about things that never change."""
-
-    def __init__(self) -> None:
-        self.first_seen: dict[str, dict[str, object]] = {}
-        self.answers: list[Answer] = []
-        self.answered_for: object = None
-        self.sent_auctions: dict[str, SentAuction | None] = {}
-
-    def changed(self, topic: str, current: dict[str, object]) -> list[str]:
-        """The names whose value is now gone, or no longer the first one seen."""
-        seen = self.first_seen[topic] = current | self.first_seen.get(topic, {})
-        return [name for name, value in seen.items() if current.get(name) != value]
-
-
 class World:
     def __init__(
-        self, box: Sandbox, records: TableRecords, memory: Memory, faultless: bool
+        self,
+        box: Sandbox,
+        records: TableRecords,
+        memory: Memory,
+        faultless: bool,
+        story: StoryLog,
     ) -> None:
         self.box = box
         self.now = box.now
         self.records = records
         self.memory = memory
         self.faultless = faultless
+        self.story = story
 
     @cached_property
     def days(self) -> dict[str, date]:
@@ -184,8 +167,8 @@ class World:
         in_histories = {
             execution.input["saga_id"].removeprefix("dispute:"): at
             for execution in reversed(self.box.executions())
-            for (_, state), (at, _) in pairwise(execution.states)
-            if state == "DEACTIVATE"
+            for (_, state), (at, following) in pairwise(execution.states)
+            if state == "DEACTIVATE" != following
         }
         return in_histories | {
             each["dispute_id"]: datetime.fromisoformat(each["decided_at"])

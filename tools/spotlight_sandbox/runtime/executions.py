@@ -4,7 +4,7 @@ import json
 import re
 import uuid
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from functools import partial
 from random import Random
@@ -44,12 +44,16 @@ class LocalExecution:
     states: list[tuple[datetime, str]] = field(default_factory=list, repr=False)
     worker: Any = field(default=None, repr=False)
     final_history: list[Json] | None = field(default=None, repr=False)
+    redriven_at: str | None = None
+    """The state at which a redrive took it up."""
+    earlier_history: list[Json] = field(default_factory=list, repr=False)
 
     @property
     def history(self) -> list[Json]:
         if self.final_history is not None:
             return self.final_history
-        return list(self.worker.env.event_manager._history_event_list) if self.worker.env else []
+        own = self.worker.env.event_manager._history_event_list if self.worker.env else []
+        return [*self.earlier_history, *own[bool(self.earlier_history) :]]
 
 
 def definition_of(machine: Resource) -> str:
@@ -146,6 +150,27 @@ class LocalStepFunctions(Service):
         self.stop(execution, "ABORTED", params.get("error"), params.get("cause"))
         return {"stopDate": execution.stopped_at}
 
+    def on_redrive_execution(self, params: Json) -> Json:
+        """Under its own name, from the state that did not succeed, with that state's input."""
+        ended, now = self._execution(params), self.scheduler.now
+        if ended.status in ("RUNNING", "SUCCEEDED"):
+            raise ServiceError("ExecutionNotRedrivable", f"The execution is {ended.status}")
+        entries = (each.get("stateEnteredEventDetails") for each in reversed(ended.history))
+        last = next(filter(None, entries), {"name": None, "input": ended.input_text})
+        redriven = {"id": len(ended.history) + 1, "type": "ExecutionRedriven"}
+        execution = replace(
+            ended,
+            status="RUNNING",
+            error=None,
+            cause=None,
+            stopped_at=None,
+            final_history=None,
+            redriven_at=last["name"],
+            earlier_history=[*ended.history, redriven | {"timestamp": now.isoformat()}],
+        )
+        self._run(execution, last["input"])
+        return {"redriveDate": now}
+
     def on_send_task_success(self, params: Json) -> Json:
         token = params["taskToken"]
         _parsed(params["output"], "InvalidOutput")
@@ -186,6 +211,9 @@ class LocalStepFunctions(Service):
         if len(execution.worker.env.event_manager._history_event_list) >= MAX_HISTORY_EVENTS:
             self.stop(execution, "FAILED", "States.Runtime", "The history reached 25,000 events")
 
+    def first_state(self, arn: str) -> str | None:
+        return self.by_arn[arn].redriven_at
+
     def lambda_client(self) -> Any:
         task = self.scheduler.current
         assert task is not None
@@ -199,19 +227,22 @@ class LocalStepFunctions(Service):
         self._waiting.pop(token, None)
 
     def _start(self, machine: Resource, arn: str, name: str, text: str) -> LocalExecution:
-        kind, now = machine.name.rpartition("-")[2], self.scheduler.now
-        value = _parsed(text, "InvalidExecutionInput")
-        execution = self.by_arn[arn] = LocalExecution(
-            arn, name, kind, value, now, text, machine.arn
-        )
+        kind, value = machine.name.rpartition("-")[2], _parsed(text, "InvalidExecutionInput")
+        execution = LocalExecution(arn, name, kind, value, self.scheduler.now, text, machine.arn)
+        self._run(execution, text)
+        return execution
+
+    def _run(self, execution: LocalExecution, text: str) -> None:
+        arn, machine = execution.arn, self._machines[execution.machine_arn]
+        self.by_arn[arn] = execution
         details, role = moto_engine.resolve("asl.eval.evaluation_details"), machine.name
-        started = now.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+        started = execution.started_at.isoformat(timespec="milliseconds").replace("+00:00", "Z")
         execution.worker = moto_engine.resolve("backend.execution_worker:ExecutionWorker")(
             details.EvaluationDetails(
                 details.AWSExecutionDetails(ACCOUNT, REGION, role),
-                details.ExecutionDetails(arn, name, role, json.loads(text), started),
+                details.ExecutionDetails(arn, execution.name, role, json.loads(text), started),
                 details.StateMachineDetails(
-                    machine.arn, machine.name, "STANDARD", self.definitions[kind]
+                    machine.arn, machine.name, "STANDARD", self.definitions[execution.machine]
                 ),
             ),
             SimpleNamespace(terminated=partial(self._terminated, execution)),
@@ -221,7 +252,6 @@ class LocalStepFunctions(Service):
         self.scheduler.spawn(
             arn, lambda: execution.stopped_at or execution.worker._execution_logic()
         )
-        return execution
 
     def _terminated(self, execution: LocalExecution) -> None:
         if execution.stopped_at:

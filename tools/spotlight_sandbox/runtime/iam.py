@@ -10,6 +10,8 @@ from spotlight_sandbox.runtime.stack import Resource, Stack
 
 # Whoever signs with one of these as their access key id is held to that managed policy.
 PEOPLE = ("operator", "bookkeeper")
+# The operator again, but with calls that take turns and meet faults, as a function's do.
+TERMINAL = "terminal-operator"
 _KEY_ID = re.compile(r"Credential=([^/]*)/")
 
 
@@ -66,9 +68,11 @@ def roles(stack: Stack) -> dict[str, Role]:
 
     principals = stack.of("AWS::Lambda::Function", "AWS::StepFunctions::StateMachine")
     managed = stack.of("AWS::IAM::ManagedPolicy")
-    return {principal.name: role_of(principal) for principal in principals} | {
+    people = {
         who: Role(each.properties for each in managed if who.title() in each.name) for who in PEOPLE
     }
+    functions = {principal.name: role_of(principal) for principal in principals}
+    return functions | people | {TERMINAL: people["operator"]}
 
 
 def person_who_signed(authorization: str) -> str | None:

@@ -24,15 +24,15 @@ class SentMail:
     def _message(self) -> Any:
         return message_from_bytes(self.raw, policy=policy.default)
 
-    @property
+    @cached_property
     def subject(self) -> str:
         return str(self._message["Subject"])
 
-    @property
+    @cached_property
     def body(self) -> str:
         return str(self._message.get_body().get_content()).replace("\r\n", "\n")
 
-    @property
+    @cached_property
     def attachments(self) -> dict[str, bytes]:
         parts = self._message.iter_attachments()
         return {part.get_filename(): part.get_payload(decode=True) for part in parts}

@@ -68,6 +68,7 @@ def _patches() -> patching.Patches:
     parse = resolve(parser)
     path_parsers = ("asl.utils.json_path:parse", "asl.component.common.path.result_path:parse")
     wrappers: dict[str, Callable[[Any, Any, Any], object]] = {
+        "asl.component.program.program:Program._eval_body": _begin,
         f"{_STATE}state:CommonStateField._eval_body": _enter_state,
         f"{_CALLBACK}._evaluate_with_timeout": _attempt_with_new_token,
         f"{_ERRORS}error_equals_decl:ErrorEqualsDecl._eval_body": _match_error,
@@ -116,6 +117,13 @@ def _evaluate(component: Any, env: Any) -> None:
 
 def _wait(_function: Any, env: Any, wait_seconds: float) -> None:
     env.program_state_event.wait(wait_seconds)
+
+
+def _begin(original: Any, program: Any, env: Any) -> None:
+    """moto has no redrive."""
+    redriven_at = hosts[0].first_state(_context(env)["Execution"]["Id"])
+    env.next_state_name = redriven_at or env.next_state_name
+    original(program, env)
 
 
 def _enter_state(original: Any, state: Any, env: Any) -> None:

@@ -1,0 +1,69 @@
+"""Which check of a decision guards which promise, and when it applies."""
+
+from spotlight_sandbox.promises.decisions import (
+    answers,
+    cases,
+    deadlines,
+    documents,
+    events,
+    invoices,
+    mails,
+    missed_time,
+    notes,
+    notices,
+    orders,
+    slot,
+    turn_order,
+    upkeep,
+)
+from spotlight_sandbox.promises.decisions.story_world import Checks
+
+# True in a lull and at the end, whatever has been lost and restored.
+OUTCOMES: Checks = {
+    "P5": [notes.cancelled_sales_are_repaid_at_once],
+    "P6": [
+        notes.notes_are_of_the_right_kind,
+        invoices.replacements_charge_nobody,
+        orders.repayments_are_as_ordered,
+        orders.no_money_moves_in_a_pause,
+    ],
+    "P7": [documents.documents_are_filed_and_labelled],
+    "P9": [cases.causes_have_their_case, orders.only_the_operator_answers_the_bank],
+    "P10": [invoices.invoices_are_for_the_bid_plus_tax, invoices.the_right_card_is_charged],
+    "P11": [mails.mails_say_what_is_so, answers.advertisers_are_reported_as_they_stand],
+}
+
+# How it came about. After a lost table a decision may have been made, and told, a second time.
+COURSE: Checks = {
+    "P1": [slot.activations_follow_their_table, slot.visitors_see_what_the_events_say],
+    "P8": [slot.chargebacks_follow_their_table],
+    "P9": [
+        cases.cases_have_their_cause,
+        cases.closed_cases_stay_closed,
+        missed_time.missed_time_has_its_case,
+    ],
+    "P10": [
+        turn_order.bidders_take_turns_in_rank_order,
+        deadlines.links_give_the_whole_window,
+        deadlines.windows_end_on_time,
+    ],
+    "P11": [
+        events.events_carry_the_right_facts,
+        events.each_fact_has_one_event,
+        events.each_act_has_its_event,
+        mails.mails_go_out_at_once_and_once,
+        notices.each_chargeback_has_its_notices,
+        notices.each_unsold_day_has_its_notice,
+        cases.cases_are_told_once_and_in_full,
+        answers.auctions_are_reported_as_they_stand,
+    ],
+}
+
+AT_THE_END: Checks = {
+    "P9": [
+        orders.requests_get_the_right_answer,
+        upkeep.no_error_is_a_bug,
+        upkeep.the_sweep_reports_the_truth,
+        upkeep.no_job_outlives_its_purpose,
+    ]
+}

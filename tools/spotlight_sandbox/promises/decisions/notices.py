@@ -1,0 +1,136 @@
+"""P11: the operator's notices of a chargeback, of its deadline, and of a day that went unsold."""
+
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+
+from spotlight_sandbox.promises.books import InvoiceBooks
+from spotlight_sandbox.promises.decisions.answers import status_due
+from spotlight_sandbox.promises.decisions.story_world import (
+    BY_THE_NEXT_SWEEP,
+    PROMPTLY,
+    StoryWorld,
+    from_unix,
+    in_euros,
+)
+from spotlight_sandbox.promises.ranking import awaits_a_person
+from spotlight_sandbox.promises.records import Json
+from spotlight_sandbox.promises.world import day_end, day_start
+from spotlight_sandbox.runtime.messaging import Notification
+
+_REMINDER_LEAD = timedelta(days=3)
+
+
+def _notices(world: StoryWorld, title: str, naming: str) -> list[Notification]:
+    titled = (each for each in world.box.notifications if f"] Notice: {title}" in each.subject)
+    return [each for each in titled if f"{naming}\n" in each.message]
+
+
+def each_chargeback_has_its_notices(world: StoryWorld) -> Iterator[str]:
+    for book in world.books:
+        for dispute in book.disputes:
+            name, is_chargeback = dispute["id"], dispute in book.chargebacks
+            first = _notices(world, "chargeback", f"Dispute: {name}")
+            reminders = _notices(world, "answer", f"Dispute: {name}")
+            if max(len(first), len(reminders)) > is_chargeback and not (
+                is_chargeback and world.story.troubles
+            ):
+                yield f"{name} got {len(first)} notices and {len(reminders)} reminders"
+            for notice in (*first, *reminders):
+                yield from (
+                    f"a notice of {name} {x}" for x in _faults(world, book, dispute, notice)
+                )
+            if is_chargeback and (due_by := dispute["evidence_details"]["due_by"]):
+                yield from _reminder(world, book, dispute, from_unix(due_by), reminders)
+
+
+def _faults(
+    world: StoryWorld, book: InvoiceBooks, dispute: Json, notice: Notification
+) -> Iterator[str]:
+    facts = [in_euros(dispute["amount"]), dispute["reason"], book.invoice["number"], book.user]
+    awaits_answer = world.statuses_of(dispute, notice.at) == {"needs_response"}
+    if awaits_answer and (due_by := dispute["evidence_details"]["due_by"]):
+        facts.append(f"{from_unix(due_by):%Y-%m-%d %H:%M} UTC")
+    if run := _how_the_ad_ran(world, book, notice.at):
+        facts.append(run)
+    contest = f"spotlight dispute contest {dispute['id']}"
+    if awaits_answer and run and "never" not in run:
+        facts.append(contest)
+    yield from (f"does not say {fact!r}" for fact in facts if fact not in notice.message)
+    is_open = "needs_response" in world.statuses_of(dispute, notice.at)
+    is_repaid = (
+        book.refunds
+        or book.transfers
+        or len(book.notes) + len(book.disputes) > 2
+        or not all(map(book.is_ours, book.notes))
+        or book.credit_returned_cents
+        or len(book.disputes) > 1
+    )
+    if contest in notice.message and not (
+        is_open and (is_repaid or run is None or "never" not in run)
+    ):
+        yield "offers to contest what cannot be contested"
+
+
+def _how_the_ad_ran(world: StoryWorld, book: InvoiceBooks, at: datetime) -> str | None:
+    """None where the events leave it open."""
+    day = world.sent_auctions[book.auction_id].day
+    if not (live := world.event("live", invoice_id=book.id)):
+        decided = world.event("charged_back", invoice_id=book.id)
+        return "never ran" if decided and decided["effect"] in ("RESPAWN", "SLOT_CLOSED") else None
+    pulled = world.event("pulled", invoice_id=book.id)
+    if pulled:
+        missed = min(pulled.at - live.at, day_end(day) - pulled.at)
+        return "part of its day" if missed > PROMPTLY else None
+    is_whole = not world.story.troubles and live.at < day_start(day) + PROMPTLY / 4
+    return "its whole day" if is_whole and at >= day_end(day) + PROMPTLY else None
+
+
+def _reminder(
+    world: StoryWorld, book: InvoiceBooks, dispute: Json, due_by: datetime, sent: list[Notification]
+) -> Iterator[str]:
+    due_at = due_by - _REMINDER_LEAD
+    if any(each.at < due_at for each in sent):
+        yield f"the reminder of {dispute['id']} came over three days before its deadline"
+    is_unanswered = world.statuses_of(dispute, due_at + BY_THE_NEXT_SWEEP) == {"needs_response"}
+    has_run = _how_the_ad_ran(world, book, due_at) in ("part of its day", "its whole day")
+    if (
+        is_unanswered
+        and has_run
+        and world.is_late(due_at, sent[0].at if sent else None, BY_THE_NEXT_SWEEP)
+    ):
+        yield f"nobody was reminded of the deadline of {dispute['id']}"
+
+
+def each_unsold_day_has_its_notice(world: StoryWorld) -> Iterator[str]:
+    for auction in world.sent_auctions.values():
+        notices = _notices(world, f"house ad on {auction.day}", f"Auction: {auction.id}")
+        is_shown = bool(world.event("live", auction_id=auction.id))
+        is_unsold = bool(auction.ranking) and not is_shown
+        if (
+            is_unsold
+            and status_due(world, auction) == "house_ad"
+            and not notices
+            and not awaits_a_person(world, auction.id)
+        ):
+            yield f"nobody was told that {auction.day} gets the house ad"
+        # A refund of it all makes the day unsold, until that refund fails.
+        has_failed_refund = any(b.refunds != b.standing_refunds for b in world.books)
+        if (
+            (notices
+            and not (is_unsold or has_failed_refund))
+            or (len(notices) > 1
+            and not world.story.troubles)
+        ):
+            yield f"{auction.id} got {len(notices)} notices of a house ad"
+        for notice in notices:
+            endings = world.events("skipped", "declined", auction_id=auction.id)
+            facts = [
+                f"{e['user_id']}: {e['reason']}"
+                for e in endings
+                if e.published_at < notice.at - PROMPTLY
+                or world.event("house_ad", auction_id=auction.id, reason_code="no_bidder_left")
+            ]
+            if notice.at < day_start(auction.day):
+                facts.append(f"spotlight auction cancel {auction.id}")
+            for fact in (each for each in facts if each not in notice.message):
+                yield f"the notice of the house ad on {auction.day} does not say {fact!r}"
