@@ -10,8 +10,8 @@ from unittest.mock import patch
 
 from benchmarks.decade import copy_into_earlier_years
 from benchmarks.figures import Figure
+from benchmarks.operations import LARGE, SMALL, measure_on
 from benchmarks.served import time_command_on
-from spotlight.adapters.dynamodb import keys
 from spotlight.adapters.dynamodb.transaction import atomically
 from spotlight.domain.calendar import DAY, HOUR
 from spotlight_sandbox.history import fill
@@ -27,6 +27,9 @@ _FINDINGS = (0, 1)
 
 
 def measure() -> Iterator[Figure]:
+    with open_server(19, start=_START) as server, _hurried(server.box):
+        fill(server.box, 1)
+        yield from measure_on(server, SMALL)
     with open_server(19, start=_START) as server, _hurried(server.box):
         box = server.box
         fill(box, 1)
@@ -49,6 +52,7 @@ def measure() -> Iterator[Figure]:
         after_ten_years = idle_sweep_reads(box)
         yield Figure("sweep_reads_10y", after_ten_years, f"of {len(box.items('ledger')):,} items")
         yield Figure("sweep_reads_10y_vs_1d", after_ten_years / after_a_day)
+        yield from measure_on(server, LARGE)
 
 
 def idle_sweep_reads(box: Sandbox) -> int:
@@ -114,14 +118,7 @@ def _sweep_reads(box: Sandbox) -> int:
 
 
 def _books_requests(server: Server, month: str) -> int:
-    """To Stripe, DynamoDB and R2 together."""
-    box = server.box
-    with (
-        patch.object(box, "serve_stripe", wraps=box.serve_stripe) as to_stripe,
-        patch.object(box, "serve_aws", wraps=box.serve_aws) as to_aws,
-    ):
-        time_command_on(server, "books", month, exit_codes=_FINDINGS)
-    return to_stripe.call_count + to_aws.call_count
+    return time_command_on(server, "books", month, exit_codes=_FINDINGS).requests
 
 
 def _commands(server: Server, age: str) -> Iterator[Figure]:
@@ -130,12 +127,7 @@ def _commands(server: Server, age: str) -> Iterator[Figure]:
     box.rest()
     month = f"{_LAST_DAY:%Y-%m}"
     documents = f"{len(box.objects('invoices')):,} documents, "
-    user_id = box.wiring.store.list(keys.sale(f"auc-{_LAST_DAY}"))[0].user_id
     for key, words, runs, exit_codes, note in (
-        ("auction_list", ["auction", "list", month], 1, (0,), ""),
-        ("dispute_list", ["dispute", "list"], 1, _FINDINGS, ""),
-        ("advertiser_show", ["advertiser", "show", user_id], 1, (0,), ""),
-        ("advertiser_export", ["advertiser", "export", user_id], 1, (0,), ""),
         ("status", ["status"], 3, _FINDINGS, ""),
         ("books_month", ["books", month], 3, _FINDINGS, ""),
         ("books_year", ["books", month[:4]], 1, _FINDINGS, ""),

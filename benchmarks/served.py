@@ -9,10 +9,12 @@ import tempfile
 import time
 from collections.abc import Callable, Container
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from statistics import median
 from typing import TypeVar
+from unittest.mock import patch
 from urllib.parse import urlsplit
 
 from spotlight_sandbox.server.serving import Server
@@ -26,6 +28,8 @@ _MAX_COMMAND_SECONDS = 900
 class Timing:
     seconds: float
     cpu_seconds: float
+    # To Stripe, AWS, R2 and our own API together.
+    requests: int = 0
 
 
 def while_serving(server: Server, action: Callable[[], T]) -> T:
@@ -60,11 +64,20 @@ def time_command(*words: str, runs: int = 1, exit_codes: Container[int] = (0,)) 
 def time_command_on(
     server: Server, *words: str, runs: int = 1, exit_codes: Container[int] = (0,)
 ) -> Timing:
-    with tempfile.NamedTemporaryFile("w", suffix=".env") as file:
+    box = server.box
+    with (
+        tempfile.NamedTemporaryFile("w", suffix=".env") as file,
+        patch.object(box, "serve_stripe", wraps=box.serve_stripe) as to_stripe,
+        patch.object(box, "serve_aws", wraps=box.serve_aws) as to_aws,
+        patch.object(box, "http", wraps=box.http) as to_api,
+    ):
         file.writelines(f"{k}={shlex.quote(v)}\n" for k, v in server.variables.items())
         file.flush()
         words = (*words, "--env-file", file.name)
-        return while_serving(server, lambda: time_command(*words, runs=runs, exit_codes=exit_codes))
+        run = partial(time_command, *words, runs=runs, exit_codes=exit_codes)
+        timing = while_serving(server, run)
+    requests = sum(each.call_count for each in (to_stripe, to_aws, to_api))
+    return replace(timing, requests=requests // runs)
 
 
 def _children_cpu_seconds() -> float:
