@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 from spotlight.adapters.dynamodb import keys
 from spotlight.adapters.dynamodb.items import to_record
-from spotlight.adapters.dynamodb.store import Store
+from spotlight.adapters.dynamodb.partition import Partition
+from spotlight.adapters.dynamodb.store import Snapshot, Store
 from spotlight.domain import audit
 from spotlight.domain.advertiser import SavedCard, Strike, Verification
 from spotlight.domain.auction import Auction, SealedBid
@@ -68,8 +69,17 @@ def read_sales(wiring: Wiring, user_id: str) -> list[SaleHistory]:
     return [read_sale_history(wiring, auction_id, user_id) for auction_id in auction_ids]
 
 
+def read_sales_of_creative(wiring: Wiring, user_id: str, creative_id: str) -> list[Sale]:
+    """Oldest first and without their histories, so a hundred take one request."""
+    reader = Snapshot(wiring.store)
+    wanted = [keys.sale(id_, user_id) for id_ in wiring.store.list(keys.user_sale(user_id))]
+    reader.prefetch(*wanted)
+    return [sale for sale in map(reader.require, wanted) if sale.bid.creative.id == creative_id]
+
+
 def read_sale_history(wiring: Wiring, auction_id: str, user_id: str) -> SaleHistory:
-    records = reports.read_records(wiring, auction_id)
+    reader = Partition(wiring.store, keys.auction(auction_id))
+    records = reports.records_in(reader, auction_id)
     (bidder,) = (
         b for b in report_on(records, utc_now()).bidders if b.user_id == user_id and b.sale
     )
@@ -77,15 +87,16 @@ def read_sale_history(wiring: Wiring, auction_id: str, user_id: str) -> SaleHist
     events = [event for event in records.trail if event.user_id == user_id]
     replacement_ids = (event.subject for event in of_kind(events, audit.Reissued))
     invoice_ids = {sale.invoice_id, *sale.other_invoice_ids, *replacement_ids}
-    receipts = wiring.store.list(keys.archived(auction_id))
+    receipts = reader.starting_with(keys.archived(auction_id))
     documents = [each for each in receipts if each.document.invoice_id in invoice_ids]
     case_ids = dict.fromkeys(e.details.case_id for e in of_kind(records.trail, audit.CaseOpened))
     # Release 0.1.0 stored a case without its advertiser.
     dispute_ids = (e.details.dispute_id for e in of_kind(events, audit.DisputeChanged))
     subjects = {*invoice_ids, *dispute_ids}
+    reader.prefetch(*map(keys.case, case_ids))
     cases = [
         case
-        for case in map(wiring.store.require, map(keys.case, case_ids))
+        for case in map(reader.require, map(keys.case, case_ids))
         if case.details.user_id == user_id or {case.details.subject, case.details.detail} & subjects
     ]
     documents.sort(key=lambda each: (each.document.issued_at, each.key))

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from spotlight.adapters.dynamodb import keys
+from spotlight.adapters.dynamodb.partition import Partition
 from spotlight.adapters.dynamodb.store import Snapshot
 from spotlight.domain import reasons
 from spotlight.domain.advertiser import Standing, Verification
@@ -22,14 +23,15 @@ def read_report(wiring: Wiring, auction_id: str) -> AuctionReport:
 
 
 def read_records(wiring: Wiring, auction_id: str) -> AuctionRecords:
-    reader = Snapshot(wiring.store)
-    reader.prefetch(keys.auction(auction_id), keys.slot(auction_id))
+    return records_in(Partition(wiring.store, keys.auction(auction_id)), auction_id)
+
+
+def records_in(reader: Partition, auction_id: str) -> AuctionRecords:
     if (auction := reader.get(keys.auction(auction_id))) is None:
         raise NotFound("id", f"no auction has the id {auction_id}")
     slot = reader.get(keys.slot(auction_id)) or Slot()
-    # The trail last: it then has the event of whatever the sales show.
-    stored_sales = wiring.store.list(keys.sale(auction_id))
-    trail = wiring.audit_log.trail(auction_id)
+    stored_sales = reader.starting_with(keys.sale(auction_id))
+    trail = sorted(reader.starting_with(keys.audit_event(auction_id)), key=lambda event: event.at)
     obstacles = {
         sale.user_id: obstacle
         for sale in stored_sales

@@ -6,10 +6,10 @@ from typing import Annotated
 import typer
 
 from spotlight.adapters.dynamodb import keys
+from spotlight.adapters.dynamodb.store import Snapshot
 from spotlight.domain.auction_report import BidderOutcome
 from spotlight.domain.calendar import utc_now
 from spotlight.services import advertisers, migration, revocation
-from spotlight.services.public_ad import paid_creative
 from spotlight_cli.connection import Connection, Env, EnvFile, Problem, connect
 from spotlight_cli.lookup import checked_id
 from spotlight_cli.terminal import AsJson, Reason, Yes, confirm, json_result, say, when, who
@@ -59,20 +59,24 @@ def _effects(system: Connection, owner: str, creative_id: str) -> Iterator[str]:
     wiring, today = system.wiring, utc_now().date()
     # The sweep may not have indexed an earlier release's sales yet.
     migration.migrate(wiring, lambda: True)
-    past_days = []
-    for history in advertisers.read_sales(wiring, owner):
-        sale, outcome = history.sale, history.report.outcome
-        if sale.bid.creative.id != creative_id:
+    sales = advertisers.read_sales_of_creative(wiring, owner, creative_id)
+    rows, past_days = Snapshot(wiring.store), []
+    rows.prefetch(*(keys.spotlight_row(sale.day) for sale in sales))
+    for sale in sales:
+        row = rows.get(keys.spotlight_row(sale.day))
+        if row and row.creative and row.creative.id == creative_id:
+            if sale.day < today:
+                past_days.append(str(sale.day))
+            else:
+                yield (
+                    f'It is live now ("{row.creative.headline}"). The house ad replaces it, and a'
+                    " case asks you about a refund."
+                )
             continue
-        public = paid_creative(wiring.store, sale.day)
-        if public and public.id == creative_id and sale.day < today:
-            past_days.append(str(sale.day))
-        elif public and public.id == creative_id:
-            yield (
-                f'It is live now ("{public.headline}"). The house ad replaces it, and a case asks'
-                " you about a refund."
-            )
-        elif outcome is BidderOutcome.PENDING:
+        if sale.is_closed and sale.day < today:
+            continue
+        outcome = advertisers.read_sale_history(wiring, sale.auction_id, owner).report.outcome
+        if outcome is BidderOutcome.PENDING:
             yield f"Its unpaid invoice for {sale.day} is voided, and the next bidder has a turn."
         elif outcome is BidderOutcome.WON and sale.day >= today:
             yield f"It has won {sale.day}, which gets the house ad. The payment goes back that day."
