@@ -39,6 +39,8 @@ def copy_into_earlier_years(box: Sandbox, years: int) -> None:
 
 def _is_history(item: Json) -> bool:
     pk, sk = item["pk"]["S"], item["sk"]["S"]
+    if "expires_at" in item:
+        return False  # DynamoDB would have deleted it by now.
     return not any(pk == key.pk and sk.startswith(key.sk) for key in _NOT_HISTORY)
 
 

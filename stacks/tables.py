@@ -12,8 +12,15 @@ from stacks.settings import DeploySettings
 class Tables(Construct):
     def __init__(self, scope: Construct, settings: DeploySettings) -> None:
         super().__init__(scope, "Tables")
+        ledger = self._add("LedgerTable", settings.name("ledger"), "pk", "sk", ttl="expires_at")
+        # For data requests. Only the few items that have this attribute are in it.
+        ledger.add_global_secondary_index(
+            index_name="by_user",
+            partition_key=_text_attribute("indexed_under"),
+            projection_type=dynamodb.ProjectionType.KEYS_ONLY,
+        )
         self.with_history = [
-            self._add("LedgerTable", settings.name("ledger"), "pk", "sk", ttl="expires_at"),
+            ledger,
             self._add("DailyTable", settings.name("daily_spotlight"), "pk", "sk", ttl="expires_at"),
         ]
         self._add("IdempotencyTable", settings.name("idempotency"), "id", None, ttl="expiration")

@@ -24,7 +24,8 @@ def back_up(box):
     dynamodb, options = box.client("dynamodb"), ["--as-of", box.now.isoformat(), "--yes"]
     for option, table in TABLES.items():
         live = dynamodb.describe_table(TableName=table)["Table"]
-        shape = {key: live[key] for key in ("KeySchema", "AttributeDefinitions")}
+        in_key = [a for a in live["AttributeDefinitions"] if a["AttributeName"] in ("pk", "sk")]
+        shape = {"KeySchema": live["KeySchema"], "AttributeDefinitions": in_key}
         dynamodb.create_table(TableName=f"{table}-copy", BillingMode="PAY_PER_REQUEST", **shape)
         for item in scan(box, table):
             dynamodb.put_item(TableName=f"{table}-copy", Item=item)

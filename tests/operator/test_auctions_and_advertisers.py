@@ -4,6 +4,8 @@ import json
 from datetime import date
 from pathlib import Path
 
+from stored_items import as_release_0_1_0_stored_it, everything_stored
+
 from spotlight.adapters.dynamodb import keys
 from spotlight_sandbox.scenarios.story import Bid
 
@@ -73,18 +75,6 @@ def test_an_invoice_is_found_by_its_number_its_notes_number_or_its_id(desk):
     assert "No auction made" in desk.run("invoice show SPOT-0008", 2)
 
 
-def as_release_0_1_0_stored_it(desk):
-    """Without the indexes, and without the fields that a sale has gained."""
-    dynamodb, table = desk.box.client("dynamodb"), desk.box.environ["SPOTLIGHT_LEDGER_TABLE"]
-    for item in dynamodb.scan(TableName=table)["Items"]:
-        if item["pk"]["S"].startswith(("user#", "number#", "environment")):
-            dynamodb.delete_item(TableName=table, Key={"pk": item["pk"], "sk": item["sk"]})
-        elif item["type"]["S"] == "Sale":
-            data = json.loads(item["data"]["S"])
-            del data["total_cents"], data["is_taxed"]
-            dynamodb.put_item(TableName=table, Item=item | {"data": {"S": json.dumps(data)}})
-
-
 def test_an_advertisers_money_is_shown_also_for_a_sale_of_the_first_release(desk):
     invoice = desk.sell(ADA, BEN)
     desk.until(50)
@@ -100,10 +90,6 @@ def test_an_advertisers_money_is_shown_also_for_a_sale_of_the_first_release(desk
         assert words in said
     assert desk.json("invoice show SPOT-0001")["gross_cents"] == 50_000
     assert desk.json("advertiser show ben")["sales"] == []
-
-
-def everything_stored(desk):
-    return json.dumps([desk.box.items("ledger"), desk.box.items("daily")], default=str)
 
 
 def test_a_losing_bidder_is_exported_whole_and_then_erased_whole(desk):

@@ -153,7 +153,8 @@ def restoring_after(act):
         box, dynamodb = run.box, run.box.client("dynamodb")
         live, as_of = box.wiring.settings.ledger_table, box.now
         table = dynamodb.describe_table(TableName=live)["Table"]
-        shape = {key: table[key] for key in ("KeySchema", "AttributeDefinitions")}
+        in_key = [a for a in table["AttributeDefinitions"] if a["AttributeName"] in ("pk", "sk")]
+        shape = {"KeySchema": table["KeySchema"], "AttributeDefinitions": in_key}
         dynamodb.create_table(TableName=f"{live}-copy", BillingMode="PAY_PER_REQUEST", **shape)
         for item in dynamodb.scan(TableName=live)["Items"]:
             dynamodb.put_item(TableName=f"{live}-copy", Item=item)

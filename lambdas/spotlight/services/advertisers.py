@@ -1,16 +1,17 @@
 """What we hold about one advertiser. Nothing here writes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import starmap
 
-from spotlight.adapters.dynamodb import keys
-from spotlight.adapters.dynamodb.items import to_record
+from spotlight.adapters.dynamodb import keys, user_index
+from spotlight.adapters.dynamodb.items import BID_PAGES
 from spotlight.adapters.dynamodb.partition import Partition
 from spotlight.adapters.dynamodb.store import Snapshot, Store
 from spotlight.domain import audit
 from spotlight.domain.advertiser import SavedCard, Strike, Verification
 from spotlight.domain.auction import Auction, SealedBid
 from spotlight.domain.auction_report import BidderReport, report_on
-from spotlight.domain.audit import AuditDetails, AuditEvent, AuditEventType, of_kind
+from spotlight.domain.audit import AuditDetails, AuditEvent, of_kind
 from spotlight.domain.calendar import utc_now
 from spotlight.domain.cases import Case
 from spotlight.domain.dispute import CLOSED_STATUSES
@@ -105,26 +106,21 @@ def read_sale_history(wiring: Wiring, auction_id: str, user_id: str) -> SaleHist
 
 def read_personal_data(wiring: Wiring, user_id: str) -> PersonalData:
     store, histories = wiring.store, read_sales(wiring, user_id)
-    bids: list[StoredBid] = []
-    skips: list[AuditEvent[audit.Skipped]] = []
-    creative_ids: list[str] = []
-    for item in store.items_that_mention(user_id):
-        owner, _, id_ = item["pk"]["S"].partition("#")
-        kind, _, rest = item["sk"]["S"].partition("#")
-        if (owner, kind) == ("auction", "bids"):
-            bids += _bids_on_page(store, id_, int(rest), user_id)
-        elif (owner, kind, rest) == ("auction", "audit", f"{AuditEventType.SKIPPED}/{user_id}"):
-            skips += of_kind([to_record(keys.audit_event(id_), item)], audit.Skipped)
-        elif (owner, kind) == ("creative", "owner"):
-            creative_ids.append(id_)
+    bids, filed = _read_bids(store, user_id), user_index.addresses_under(store, user_id)
+    skip_keys = [replace(keys.audit_event(""), pk=pk, sk=sk) for pk, sk in filed if sk != "owner"]
+    ids = [pk.partition("#")[2] for pk, sk in filed if sk == "owner"]
+    reader = Snapshot(store)
+    reader.prefetch(*skip_keys, *map(keys.creative_owner, ids), *map(keys.revocation, ids))
+    skips = of_kind(filter(None, map(reader.get, skip_keys)), audit.Skipped)
+    creative_ids = [id_ for id_ in ids if reader.get(keys.creative_owner(id_)) == user_id]
     placed = [*(each.sale.bid for each in histories), *(each.bid for each in bids)]
     customer_ids = sorted({bid.stripe_customer_id for bid in placed})
     return PersonalData(
         sales=histories,
         bids=sorted(bids, key=lambda each: each.auction.day),
         skips=sorted(skips, key=lambda each: each.at),
-        creative_ids=sorted(creative_ids),
-        revocations=list(filter(None, map(store.get, map(keys.revocation, sorted(creative_ids))))),
+        creative_ids=creative_ids,
+        revocations=list(filter(None, map(reader.get, map(keys.revocation, creative_ids)))),
         strikes=strikes.standing_of(wiring, user_id).strikes,
         verifications={
             id_: found
@@ -137,12 +133,27 @@ def read_personal_data(wiring: Wiring, user_id: str) -> PersonalData:
     )
 
 
-def _bids_on_page(store: Store, auction_id: str, page: int, user_id: str) -> list[StoredBid]:
-    is_cancelled = (store.get(keys.slot(auction_id)) or Slot()).cancelled_at is not None
-    first_rank = page * keys.BIDS_PER_PAGE + 1
-    ranked = enumerate(store.get(keys.bid_page(auction_id, first_rank)) or (), first_rank)
-    return [
-        StoredBid(store.require(keys.auction(auction_id)), rank, bid, is_cancelled)
-        for rank, bid in ranked
+def _read_bids(store: Store, user_id: str) -> list[StoredBid]:
+    """Reads every page of bids. Pages expire, so their number does not grow with history."""
+    pages = [
+        (pk.partition("#")[2], int(sk.partition("#")[2]) * keys.BIDS_PER_PAGE + 1)
+        for pk, sk in user_index.addresses_under(store, BID_PAGES)
+    ]
+    reader = Snapshot(store)
+    reader.prefetch(*starmap(keys.bid_page, pages))
+    found = [
+        (auction_id, rank, bid)
+        for auction_id, first in pages
+        for rank, bid in enumerate(reader.get(keys.bid_page(auction_id, first)) or (), first)
         if bid.user_id == user_id
+    ]
+    reader.prefetch(*(key(id_) for id_, _, _ in found for key in (keys.auction, keys.slot)))
+    return [
+        StoredBid(
+            reader.require(keys.auction(auction_id)),
+            rank,
+            bid,
+            is_cancelled=(reader.get(keys.slot(auction_id)) or Slot()).cancelled_at is not None,
+        )
+        for auction_id, rank, bid in found
     ]

@@ -1,12 +1,14 @@
 """Erasing what no law makes us keep about an advertiser."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import datetime
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 from spotlight.adapters.dynamodb import keys
 from spotlight.adapters.dynamodb.keys import Key
+from spotlight.adapters.dynamodb.store import Store
 from spotlight.adapters.dynamodb.transaction import Transaction, atomically
 from spotlight.domain import audit
 from spotlight.domain.advertiser import Strike
@@ -17,10 +19,14 @@ from spotlight.domain.errors import Conflict, require
 from spotlight.domain.names import NO_AUCTION
 from spotlight.domain.retention import BOOKS, CLAIMS, CONTRACT, Retained
 from spotlight.domain.sale import Sale, SaleStatus
-from spotlight.services import advertisers, revocation, sales
+from spotlight.services import advertisers, migration, revocation, sales
 from spotlight.services.advertisers import PersonalData, StoredBid
 from spotlight.wiring import Wiring
 
+T = TypeVar("T")
+
+# Each change touches two items at most, and a transaction holds 100.
+_CHANGES_PER_TRANSACTION = 50
 # Stands in for an erased bid, so that the other bidders keep their ranks. No user can have this id.
 _NOBODY = "@erased"
 
@@ -60,6 +66,7 @@ def retained(data: PersonalData) -> list[Retained]:
 
 def erase(wiring: Wiring, user_id: str, by: str, reason: str) -> PersonalData:
     """Returns what there was. A repeat is safe, and finishes an erasure that was cut short."""
+    migration.migrate_for_a_data_request(wiring)
     data = advertisers.read_personal_data(wiring, user_id)
     if found := obstacles(data):
         raise Conflict(user_id, f"nothing was erased, because {', and '.join(found)}")
@@ -76,6 +83,7 @@ def repeat_since(wiring: Wiring, since: datetime) -> None:
     """After a restore, whose copies hold what was erased since they were made."""
     for order in wiring.audit_log.events(NO_AUCTION, audit.Erased):
         if order.at >= since:
+            migration.migrate_for_a_data_request(wiring)
             data = advertisers.read_personal_data(wiring, require(order.user_id, "user"))
             _remove(wiring, _as_of(data, order.at), order.details.by)
 
@@ -108,16 +116,21 @@ def _remove(wiring: Wiring, data: PersonalData, by: str) -> None:
             if strike.customer_id:
                 unneeded.append(keys.customer_strike(strike.customer_id, strike.invoice_id))
             unneeded.append(keys.strike(strike.user_id, strike.invoice_id))
-    for key in unneeded:
-        atomically(store, partial(Transaction.delete, key=key))
-    for history in data.sales:
-        if of_kind(history.events, audit.Live):
-            revocation.revoke(wiring, history.sale.bid.creative.id, by, "its advertiser was erased")
-        if not _keeps_creative(history.sale):
-            atomically(store, partial(_blank_creative, history.sale))
+    _in_batches(store, unneeded, _delete)
+    shown = (each.sale for each in data.sales if of_kind(each.events, audit.Live))
+    for creative_id in dict.fromkeys(sale.bid.creative.id for sale in shown):
+        revocation.revoke(wiring, creative_id, by, "its advertiser was erased")
+    expired = [each.sale for each in data.sales if not _keeps_creative(each.sale)]
+    _in_batches(store, expired, _blank_creatives)
     # Last, because a bid leads to its Stripe customer, under which the cards are filed.
-    for stored in data.bids:
-        atomically(store, partial(_blank_bid, stored))
+    _in_batches(store, data.bids, _blank_bids)
+
+
+def _in_batches(
+    store: Store, things: Sequence[T], change: Callable[[Sequence[T], Transaction], None]
+) -> None:
+    for start in range(0, len(things), _CHANGES_PER_TRANSACTION):
+        atomically(store, partial(change, things[start : start + _CHANGES_PER_TRANSACTION]))
 
 
 def _keeps_creative(sale: Sale) -> bool:
@@ -128,18 +141,28 @@ def _keeps_strike(strike: Strike) -> bool:
     return utc_now().date() <= CLAIMS.until(strike.struck_at.date())
 
 
-def _blank_creative(sale: Sale, tx: Transaction) -> None:
-    stored, blank = tx.require(sales.key_of(sale)), Creative(sale.bid.creative.id, "", "", "", "")
-    tx.put(sales.key_of(sale), replace(stored, bid=replace(stored.bid, creative=blank)))
-    row = tx.get(keys.spotlight_row(sale.day))
-    if row and row.creative and row.invoice_id == sale.invoice_id:
-        tx.put(keys.spotlight_row(sale.day), replace(row, creative=blank))
+def _delete(unneeded: Sequence[Key[Any]], tx: Transaction) -> None:
+    for key in unneeded:
+        tx.delete(key)
 
 
-def _blank_bid(stored: StoredBid, tx: Transaction) -> None:
-    auction = stored.auction
-    key = keys.bid_page(auction.auction_id, stored.rank)
-    nobody = SealedBid(_NOBODY, "", 0, auction.received_at, Creative("", "", "", "", ""))
-    if page := tx.get(key):
-        blanked = tuple(nobody if bid.user_id == stored.bid.user_id else bid for bid in page)
-        tx.put(key, blanked, slot_end(auction.day) + BIDS_KEPT_FOR)
+def _blank_creatives(expired: Sequence[Sale], tx: Transaction) -> None:
+    tx.prefetch(*map(sales.key_of, expired), *(keys.spotlight_row(sale.day) for sale in expired))
+    for sale in expired:
+        stored = tx.require(sales.key_of(sale))
+        blank = Creative(sale.bid.creative.id, "", "", "", "")
+        tx.put(sales.key_of(sale), replace(stored, bid=replace(stored.bid, creative=blank)))
+        row = tx.get(keys.spotlight_row(sale.day))
+        if row and row.creative and row.invoice_id == sale.invoice_id:
+            tx.put(keys.spotlight_row(sale.day), replace(row, creative=blank))
+
+
+def _blank_bids(bids: Sequence[StoredBid], tx: Transaction) -> None:
+    by_page = {keys.bid_page(each.auction.auction_id, each.rank): each for each in bids}
+    tx.prefetch(*by_page)
+    for key, stored in by_page.items():
+        auction = stored.auction
+        nobody = SealedBid(_NOBODY, "", 0, auction.received_at, Creative("", "", "", "", ""))
+        if page := tx.get(key):
+            blanked = tuple(nobody if bid.user_id == stored.bid.user_id else bid for bid in page)
+            tx.put(key, blanked, slot_end(auction.day) + BIDS_KEPT_FOR)

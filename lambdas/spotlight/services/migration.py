@@ -3,16 +3,21 @@
 It only adds, so it is safe beside running sagas. Each sweep does a part until all is done.
 """
 
+import time
 from collections.abc import Callable
 from dataclasses import replace
 from datetime import date
 from functools import partial
+from typing import Any
 
-from spotlight.adapters.dynamodb import keys
+from spotlight.adapters.dynamodb import keys, user_index
+from spotlight.adapters.dynamodb.items import indexed
+from spotlight.adapters.dynamodb.keys import Key
 from spotlight.adapters.dynamodb.transaction import Transaction, atomically, put_record
 from spotlight.domain import audit
 from spotlight.domain.auction import Auction
 from spotlight.domain.audit import AuditEventType
+from spotlight.domain.calendar import DAY
 from spotlight.domain.environment import EnvironmentBinding
 from spotlight.domain.jobs import JobKind
 from spotlight.services import disputes, sales, strikes
@@ -20,14 +25,18 @@ from spotlight.services.invoice_records import point_to
 from spotlight.wiring import Wiring
 
 _DONE = date.max
+# All but the ledger's index. That takes a scan, which no function may make.
+_SWEEP_IS_DONE = _DONE - DAY
+# An index usually shows a write within a fraction of a second.
+_INDEX_LAG_SECONDS = 2
 
 
 def migrate(wiring: Wiring, has_time: Callable[[], bool]) -> None:
     store = wiring.store
-    if (until := store.get(keys.migrated_until())) == _DONE:
+    if (until := store.get(keys.migrated_until())) in (_SWEEP_IS_DONE, _DONE):
         return
-    auctions = (store.require(keys.auction(id_)) for id_ in store.list(keys.auction_of_day()))
-    for auction in auctions:
+    auction_ids = store.list(keys.auction_of_day())
+    for auction in map(store.require, map(keys.auction, auction_ids)):
         if until and auction.day <= until:
             continue
         if not has_time():
@@ -38,7 +47,26 @@ def migrate(wiring: Wiring, has_time: Callable[[], bool]) -> None:
     for job in wiring.jobs.pending():
         if job.kind is JobKind.WATCH_DISPUTE:
             atomically(store, partial(_migrate_dispute, wiring, job.subject))
+    put_record(store, keys.migrated_until(), _SWEEP_IS_DONE if auction_ids else _DONE)
+
+
+def migrate_for_a_data_request(wiring: Wiring) -> None:
+    """Does all that is left. In a ledger that release 0.1.0 has used, the first call scans it."""
+    store = wiring.store
+    migrate(wiring, lambda: True)
+    if store.get(keys.migrated_until()) == _DONE:
+        return
+    if left_out := list(user_index.items_left_out(store)):
+        for item in left_out:
+            atomically(store, partial(_index, Key(object, "", item["pk"]["S"], item["sk"]["S"])))
+        time.sleep(_INDEX_LAG_SECONDS)
     put_record(store, keys.migrated_until(), _DONE)
+
+
+def _index(key: Key[Any], tx: Transaction) -> None:
+    """The item itself is written back, so that it keeps its expiry."""
+    if tx.get(key) and (item := tx.reads[key]):
+        tx.writes[key] = indexed(item)
 
 
 def _migrate_dispute(wiring: Wiring, dispute_id: str, tx: Transaction) -> None:

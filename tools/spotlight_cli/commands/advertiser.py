@@ -39,7 +39,10 @@ def show(
 ) -> None:
     """Show their sales, documents, refunds, disputes, strikes and mail."""
     with connect(env, env_file) as system:
-        wiring = _ready_for(system, user_id)
+        wiring = system.wiring
+        checked_id(user_id, "a user's id")
+        # The sweep may not have indexed an earlier release's sales yet.
+        migration.migrate(wiring, lambda: True)
         histories = advertisers.read_sales(wiring, user_id)
         standing, verification = reports.read_standing(wiring, user_id)
         if as_json:
@@ -122,6 +125,5 @@ def erase(
 
 def _ready_for(system: Connection, user_id: str) -> Wiring:
     checked_id(user_id, "a user's id")
-    # The sweep may not have indexed an earlier release's sales yet.
-    migration.migrate(system.wiring, lambda: True)
+    migration.migrate_for_a_data_request(system.wiring)
     return system.wiring

@@ -9,10 +9,13 @@ import msgspec
 
 from spotlight.adapters.dynamodb.keys import Key, R
 from spotlight.domain import audit
-from spotlight.domain.audit import DETAILS, AuditDetails, AuditEvent
+from spotlight.domain.audit import DETAILS, AuditDetails, AuditEvent, AuditEventType
 from spotlight.domain.errors import StepFailed
 
 FORMAT = 1
+INDEX_KEY = "indexed_under"
+# A page holds several users' bids, so all pages share one index key. No user can have this id.
+BID_PAGES = "@bids"
 
 Item = Mapping[str, Any]
 
@@ -24,6 +27,7 @@ _STORED_NAMES = {
 }
 _AUDIT_EVENT = "Entry"
 _ABOUT_A_SALE = ("day", "user_id", "invoice_id")
+_SKIP = f"audit#{AuditEventType.SKIPPED}/"
 
 
 def address(key: Key[Any]) -> dict[str, Any]:
@@ -40,7 +44,20 @@ def to_item(key: Key[R], record: R, expires_at: datetime | None = None) -> dict[
     }
     if expires_at:
         item["expires_at"] = {"N": str(int(expires_at.timestamp()))}
-    return item
+    return indexed(item)
+
+
+def indexed(item: Item) -> dict[str, Any]:
+    """With the key of the ledger's index, if it is a page of bids, a skip or a creative's owner."""
+    if (sk := item["sk"]["S"]).startswith("bids#"):
+        index_key = BID_PAGES
+    elif sk.startswith(_SKIP):
+        index_key = sk.removeprefix(_SKIP)
+    elif sk == "owner":
+        index_key = msgspec.json.decode(item["data"]["S"])
+    else:
+        return dict(item)
+    return {**item, INDEX_KEY: {"S": index_key}}
 
 
 def to_data(key: Key[R], record: R) -> Any:

@@ -1,6 +1,6 @@
 """Reading records. Writing them takes `transaction`, which only services import."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from spotlight.adapters.dynamodb.items import Item, address, to_record
@@ -34,17 +34,6 @@ class Store:
     def last(self, prefix: Key[R]) -> R | None:
         reply = self.client.query(**self._query(prefix), ScanIndexForward=False, Limit=1)
         return next((to_record(prefix, item) for item in reply["Items"]), None)
-
-    def items_that_mention(self, text: str) -> Iterator[Item]:
-        """Reads the whole ledger, so it is only for what is rare and must miss nothing."""
-        pages = self.client.get_paginator("scan").paginate(
-            TableName=self.tables["ledger"],
-            FilterExpression="contains(#data, :text)",
-            ExpressionAttributeNames={"#data": "data"},
-            ExpressionAttributeValues={":text": {"S": f'"{text}"'}},
-            ConsistentRead=True,
-        )
-        return (item for page in pages for item in page["Items"])
 
     def _query(self, prefix: Key[Any]) -> dict[str, Any]:
         return {

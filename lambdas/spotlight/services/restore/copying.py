@@ -5,7 +5,7 @@ from typing import Any
 
 from spotlight.adapters.dynamodb import keys
 from spotlight.adapters.dynamodb.backups import readable, replace_damaged
-from spotlight.adapters.dynamodb.items import Item, to_item
+from spotlight.adapters.dynamodb.items import Item, indexed, to_item
 from spotlight.adapters.dynamodb.keys import Key
 from spotlight.adapters.dynamodb.store import Snapshot
 from spotlight.adapters.dynamodb.transaction import Transaction, atomically
@@ -40,8 +40,8 @@ def replace_unreadable(run: RestoreRun) -> None:
 
 def _stand_in(run: RestoreRun, key: Key[Any]) -> Item | None:
     item = run.copies.read(key) if key.table in run.copies.tables else None
-    if (saved := readable(key, item)) is not None:
-        return None if _is_derived(key, saved) else item
+    if item and (saved := readable(key, item)) is not None:
+        return None if _is_derived(key, saved) else indexed(item)
     if key.holds is Revocation:
         # Its key alone says what matters.
         creative_id = key.pk.partition("#")[2]
@@ -96,7 +96,7 @@ def _merge(run: RestoreRun, tx: Transaction, key: Key[Any], item: Item, saved: A
         repaired = rule.merged(live, saved, overwrite=can_repair)
     if merged != live:
         # The copy's own item also has its expiry, and any field that this release does not know.
-        tx.writes[key] = item if merged == saved else to_item(key, merged)
+        tx.writes[key] = indexed(item) if merged == saved else to_item(key, merged)
         if isinstance(saved, AuditEvent) and isinstance(saved.details, audit.HandedOver):
             run.note_loss(tx, saved.auction_id)
     return bool(merged != repaired)
