@@ -53,6 +53,23 @@ def test_json_says_whether_a_command_changed_anything_and_invoices_go_by_number(
     assert "SPOT-0001" in desk.json("invoice send SPOT-0001 --yes")["sent"]
 
 
+def test_plans_name_an_invoice_by_its_number(desk):
+    won, plain = desk.sell(), desk.sell(Bid("bob", 900), day=date(2027, 3, 2))
+    desk.until(74)
+    desk.happen("dispute", won)
+    desk.happen("win", won)
+    for command, number in (
+        (f"invoice reissue {won}", "SPOT-0001"),
+        (f"strikes lift ada {won}", "SPOT-0001"),
+        (f"invoice refund {plain} --cents 100", "SPOT-0002"),
+        (f"invoice repaid {plain} --cents 100", "SPOT-0002"),
+        (f"invoice settle {plain}", "SPOT-0002"),
+    ):
+        plan = desk.run(f"{command} --reason why", 2, answer="n\n")
+        assert (number in plan, "in_test" in plan) == (True, False), plan
+    assert "SPOT-0001" in desk.run("strikes list")
+
+
 def test_the_plan_of_a_revocation_names_each_day_that_it_changes(desk):
     for day in (1, 2, 4):
         desk.sell(day=date(2027, 3, day))

@@ -11,6 +11,7 @@ from spotlight.domain.balance import InvoiceBalance
 from spotlight.domain.errors import InvoiceBusy
 from spotlight.domain.sale import Sale
 from spotlight_cli.connection import Connection, Problem
+from spotlight_cli.lookup import invoice_numbers
 
 InvoiceId = Annotated[str, typer.Argument(metavar="INVOICE", help="Its number, or its Stripe id.")]
 
@@ -24,7 +25,8 @@ def one_at_a_time() -> Iterator[None]:
 
 
 def balance_in_words(system: Connection, sale: Sale, balance: InvoiceBalance) -> str:
-    about = f"Invoice {balance.invoice_id} ({sale.user_id}, {sale.day})"
+    (number,) = invoice_numbers(system.wiring, [balance.invoice_id]).values()
+    about = f"Invoice {number} ({sale.user_id}, {sale.day})"
     if not balance.is_paid:
         return f"{about} was not paid."
     kept, booked = (

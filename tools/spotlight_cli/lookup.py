@@ -1,6 +1,7 @@
 """From what an operator types to the records that it names."""
 
 import re
+from collections.abc import Collection
 from contextlib import suppress
 from datetime import date
 
@@ -56,6 +57,16 @@ def find_invoiced_sale(wiring: Wiring, id_or_number: str) -> Sale:
         if (pointer := _pointer(wiring, text)) is None:
             raise Problem(f"No auction made an invoice with the number or Stripe id {text}.")
     return sales.sale_at(Snapshot(wiring.store), pointer)
+
+
+def invoice_numbers(wiring: Wiring, invoice_ids: Collection[str]) -> dict[str, str]:
+    """By Stripe id. An invoice whose number we do not have goes by its id."""
+    reader = Snapshot(wiring.store)
+    reader.prefetch(*map(keys.sale_pointer, invoice_ids))
+    pointers = {id_: reader.get(keys.sale_pointer(id_)) for id_ in invoice_ids}
+    return {
+        id_: (found.invoice_number if found else None) or id_ for id_, found in pointers.items()
+    }
 
 
 def find_dispute(wiring: Wiring, dispute_id: str) -> tuple[stripe.Dispute, Sale]:

@@ -8,7 +8,7 @@ import typer
 from spotlight.domain.advertiser import Standing, Strike
 from spotlight.services import strikes
 from spotlight_cli.connection import Connection, Env, EnvFile, Problem, connect
-from spotlight_cli.lookup import checked_id, find_invoiced_sale
+from spotlight_cli.lookup import checked_id, find_invoiced_sale, invoice_numbers
 from spotlight_cli.terminal import (
     AsJson,
     Reason,
@@ -47,7 +47,9 @@ def list_strikes(
             say_json([vars(strike) | {"is_barred": strike.user_id in barred} for strike in listed])
             return
         if listed:
-            say_table(["User", "Invoice", "Auction", "Struck", "Lifted"], map(_row, listed))
+            numbers = invoice_numbers(system.wiring, [strike.invoice_id for strike in listed])
+            rows = (_row(strike, numbers[strike.invoice_id]) for strike in listed)
+            say_table(["User", "Invoice", "Auction", "Struck", "Lifted"], rows)
         total = sum(standing.count for standing in standings.values())
         limit = system.wiring.settings.strike_limit
         say(f"{total or 'No'} {'strike stands' if total == 1 else 'strikes stand'}.")
@@ -69,20 +71,22 @@ def lift(
     """Lift a strike for good. No later news of that invoice's disputes brings it back."""
     with connect(env, env_file) as system, json_result(as_json=as_json, yes=yes) as result:
         standing = _standing(system, user_id)
+        typed = invoice_id
         if invoice_id and all(each.invoice_id != invoice_id for each in standing.strikes):
             with suppress(Problem):
                 invoice_id = find_invoiced_sale(system.wiring, invoice_id).invoice_id
         named = [each for each in _oldest_first(standing) if invoice_id in (None, each.invoice_id)]
         if not named:
-            raise Problem(f"{user_id} has no strike{f' for {invoice_id}' if invoice_id else ''}.")
+            raise Problem(f"{user_id} has no strike{f' for {typed}' if typed else ''}.")
         result |= {"user_id": user_id, "invoice_ids": [each.invoice_id for each in named]}
         if not (lifting := [strike for strike in named if not strike.lifted_at]):
             say("Already lifted.")
             return
         left = standing.count - len(lifting)
+        numbers = invoice_numbers(system.wiring, [strike.invoice_id for strike in lifting])
         confirm(
             *(
-                f"The strike for {s.invoice_id} ({when(s.struck_at)}) will be lifted."
+                f"The strike for {numbers[s.invoice_id]} ({when(s.struck_at)}) will be lifted."
                 for s in lifting
             ),
             f"That leaves {user_id} with {left or 'none'}.",
@@ -103,6 +107,6 @@ def _oldest_first(standing: Standing) -> list[Strike]:
     return sorted(standing.strikes, key=lambda strike: strike.struck_at)
 
 
-def _row(strike: Strike) -> tuple[object, ...]:
+def _row(strike: Strike, number: str) -> tuple[object, ...]:
     lifted = strike.lifted_at.date() if strike.lifted_at else "-"
-    return strike.user_id, strike.invoice_id, strike.auction_id, strike.struck_at.date(), lifted
+    return strike.user_id, number, strike.auction_id, strike.struck_at.date(), lifted
