@@ -75,6 +75,17 @@ def test_an_invoice_is_found_by_its_number_its_notes_number_or_its_id(desk):
     assert "No auction made" in desk.run("invoice show SPOT-0008", 2)
 
 
+def test_the_old_number_of_a_revised_invoice_says_what_replaced_it(desk):
+    original = desk.sell(Bid("ada", 50_000, "challenges"))
+    revision = desk.happen("finalize", desk.stripe.revise(original))
+    desk.happen("pay_on_hosted_page", revision)
+    replaced = "SPOT-0001 was revised in Stripe, and SPOT-0002 replaced it."
+    assert replaced in desk.run("invoice show spot-0001")
+    assert replaced not in desk.run("invoice show SPOT-0002")
+    old, new = (desk.json(f"invoice show SPOT-000{number}") for number in (1, 2))
+    assert (old["invoice_id"], old["replaces"], new["replaces"]) == (revision, "SPOT-0001", None)
+
+
 def test_an_advertisers_money_is_shown_also_for_a_sale_of_the_first_release(desk):
     invoice = desk.sell(ADA, BEN)
     desk.until(50)

@@ -32,6 +32,11 @@ class SaleHistory:
     documents: list[ArchiveReceipt]
     cases: list[Case]
 
+    def replaced_number(self, invoice_id: str) -> str | None:
+        """That invoice's number, if it was the sale's own until a revision took its place."""
+        issued = {e.invoice_id: e.details.number for e in of_kind(self.events, audit.Invoiced)}
+        return None if invoice_id == self.sale.invoice_id else issued.get(invoice_id)
+
     @property
     def open_dispute_ids(self) -> list[str]:
         latest = {

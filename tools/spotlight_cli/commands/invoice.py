@@ -52,11 +52,14 @@ def show(
     with connect(env, env_file) as system:
         sale = find_invoiced_sale(system.wiring, invoice_id)
         history = advertisers.read_sale_history(system.wiring, sale.auction_id, sale.user_id)
+        replaced = history.replaced_number(sale.require_invoice_id())
         if as_json:
-            say_json(sale_as_json(history))
-        else:
-            say_sale(system, history)
-            say(balance_in_words(system, sale, read_balance(system.wiring, sale)))
+            say_json(sale_as_json(history) | {"replaces": replaced})
+            return
+        say_sale(system, history)
+        if replaced and (current := history.report.invoiced):
+            say(f"{replaced} was revised in Stripe, and {current.number} replaced it.", "yellow")
+        say(balance_in_words(system, sale, read_balance(system.wiring, sale)))
 
 
 @app.command()
