@@ -1,10 +1,11 @@
 """The runbook's procedures, played in the sandbox."""
 
+import json
 from datetime import timedelta
 from pathlib import Path
 
 import pytest
-from restoring import TABLES, WHY, back_up, empty, follow_the_runbook, scan
+from restoring import TABLES, WHY, back_up, delete, empty, follow_the_runbook, scan
 
 from spotlight.adapters.dynamodb.transaction import atomically
 from spotlight.domain.cases import CaseDetails, CaseKind
@@ -57,6 +58,20 @@ def test_nothing_is_charged_while_paused_and_the_sale_goes_on_afterwards(box, co
         ("money_resumed", "fixed"),
     ]
     assert all("user/sandbox" in entry.details.by for entry in trail)
+
+
+def test_a_restore_reports_in_json_whether_or_not_it_finishes(box, command):
+    Story(box, "core/01-winner-pays").go_to(1)
+    options = back_up(box)
+    delete(box, "ledger", lambda _, sk: sk == "auction")
+    command(box, "money", "pause", *WHY)
+    assert "give --yes" in command(box, "restore", *options[:2], "--json").output
+    runs = [command(box, "restore", *given, "--json") for given in (options[:3], options)]
+    without_copies, whole = (json.loads(run.stdout) for run in runs)
+    assert [run.exit_code for run in runs] == [1, 0]
+    assert (without_copies["is_complete"], *without_copies["missing"]) == (False, f"auc-{SLOT_DAY}")
+    assert (whole["is_complete"], whole["copied"]) == (True, {"daily": 0, "ledger": 1})
+    assert "Restored. Money can be resumed." in whole["messages"]
 
 
 def test_a_disputed_ad_comes_down_while_paused(box, command):

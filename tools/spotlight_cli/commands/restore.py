@@ -10,7 +10,7 @@ from spotlight.services import restore as restoring
 from spotlight.services.restore.run import Findings, RestoreReport
 from spotlight_cli.connection import Connection, Env, EnvFile, Problem, connect
 from spotlight_cli.lookup import checked_id
-from spotlight_cli.terminal import Yes, confirm, say, when
+from spotlight_cli.terminal import AsJson, Yes, confirm, json_result, say, when
 
 app = typer.Typer(add_completion=False)
 
@@ -42,6 +42,7 @@ def restore(
     daily_from: Daily = None,
     overwrite: Overwrite = None,
     give_up: GiveUp = None,
+    as_json: AsJson = False,
     env: Env = None,
     env_file: EnvFile = None,
     yes: Yes = False,
@@ -50,7 +51,7 @@ def restore(
 
     It undoes no decision, writes nothing to Stripe and is safe to repeat. Money must be paused.
     """
-    with connect(env, env_file) as system:
+    with connect(env, env_file) as system, json_result(as_json=as_json, yes=yes) as result:
         since, wiring = _moment(as_of), system.wiring
         if (paused := wiring.pause.current()) is None:
             pause = system.here("spotlight money pause --reason WHY")
@@ -75,6 +76,8 @@ def restore(
             yes=yes,
         )
         report = restoring.restore(wiring, since, system.operator, copies, replaced, given_up)
+        result |= vars(report) | {"copied": {table: report.copied[table] for table in copies}}
+        result |= {"new": True, "as_of": since, "is_complete": report.is_complete}
         if report.unreadable.count:
             _say_all("Unreadable items, so nothing was copied back:", report.unreadable)
             say(f"Repeat this with --overwrite and the first word of each line. See {_HELP}.")
