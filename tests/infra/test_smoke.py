@@ -2,6 +2,7 @@
 
 import json
 import shlex
+import signal
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -263,6 +264,24 @@ def test_ctrl_c_leaves_nothing(box, smoke, is_time):
     assert (report.exit_code, report.json["passed"], report.ids("wrong")) == (130, False, set())
     assert "dispute_won" in report.ids("not_tried")
     assert "clean_up" in report.ids("confirmed")
+    assert_nothing_is_left(box)
+
+
+def test_sigterm_leaves_nothing(box, smoke):
+    box.system.webhooks.plan = lambda event: [(5, event)]
+    sent, unhandled = [], lambda *_: pytest.fail("SIGTERM would have ended the process")
+
+    def send_once():
+        if not sent:
+            sent.append(True)
+            signal.raise_signal(signal.SIGTERM)
+
+    usual = signal.signal(signal.SIGTERM, unhandled)
+    try:
+        report = smoke(box, in_each_pause=send_once)
+    finally:
+        assert signal.signal(signal.SIGTERM, usual) is unhandled
+    assert (report.exit_code, "clean_up" in report.ids("confirmed")) == (130, True)
     assert_nothing_is_left(box)
 
 

@@ -1,7 +1,9 @@
 """`spotlight smoke`: play real auctions in a test environment, and say what that proved."""
 
 import secrets
-from contextlib import suppress
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from datetime import timedelta
 from typing import TYPE_CHECKING, Annotated
 
@@ -50,7 +52,8 @@ def smoke(
         if clean_up is not None and not stories_of(run):
             raise Problem(f"{system.env} has no auction of a smoke run with the id {clean_up}.")
         _tell(f"Smoke run {run.id} in {system.env}")
-        is_interrupted = _play(run, only_clean_up=clean_up is not None)
+        with _sigterm_as_ctrl_c():
+            is_interrupted = _play(run, only_clean_up=clean_up is not None)
         parts = [run.findings[part] for part in (Part if clean_up is None else [Part.CLEAN_UP])]
         assumptions = [run.findings[each] for each in Assumption if clean_up is None]
         exit_code = _INTERRUPTED if is_interrupted else int(run.findings.has_wrong)
@@ -73,6 +76,16 @@ def _check_may_run(system: Connection) -> None:
             " chargeback, so run it in one whose stripe_mode is test."
         )
     system.wiring.pause.check()
+
+
+@contextmanager
+def _sigterm_as_ctrl_c() -> Iterator[None]:
+    """That is how `timeout` and a cancelled CI job end a command."""
+    usual = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, usual)
 
 
 def _play(run: "SmokeRun", *, only_clean_up: bool) -> bool:
