@@ -37,7 +37,9 @@ def test_the_list_goes_by_deadline_and_reads_only_what_is_open(desk):
         (never_ran, "SPOT-0003", 20_000, "fraudulent", "needs_response", "never"),
         (ran, "SPOT-0001", 50_000, "duplicate", "needs_response", "whole_day"),
     ]
-    assert f"{asked} awaits an answer by 2027-03-16 06:00 UTC, and 2 more" in desk.run("status", 1)
+    assert f"{asked} awaits an answer by 2027-03-16 06:00 UTC, and 1 more" in desk.run("status", 1)
+    assert desk.run("dispute list").count("The ad never ran") == 1
+    assert sum(each.message.count("The ad never ran") for each in desk.box.notifications) == 1
 
     desk.run(f"dispute contest {asked} --submit --yes")
     desk.run(f"dispute accept {never_ran} --yes")
@@ -49,6 +51,18 @@ def test_the_list_goes_by_deadline_and_reads_only_what_is_open(desk):
     ]
     desk.stripe.outage(600)
     assert status_of(desk)["next_deadline"] == {"due_by": listed[0]["due_by"], "dispute_id": ran}
+
+
+def test_status_names_a_deadline_only_if_there_is_something_to_contest(desk):
+    never_ran, refunded = (
+        desk.sell(Bid(user, 50_000), day=date(2027, 3, day))
+        for day, user in ((1, "ada"), (2, "bob"))
+    )
+    desk.happen("dispute", never_ran)
+    assert desk.json("status")["next_deadline"] is None
+    desk.happen("refund", refunded, 10_000)
+    dispute = desk.happen("dispute", refunded)
+    assert status_of(desk)["next_deadline"]["dispute_id"] == dispute
 
 
 def test_a_dispute_stored_without_its_deadline_is_listed_and_brought_up_to_date(desk):

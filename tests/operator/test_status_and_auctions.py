@@ -45,6 +45,19 @@ def test_status_does_not_show_a_disputed_ad_as_sold(desk):
     assert (tomorrow["state"], tomorrow["creative"]["id"]) == ("collecting", "cr-ben")
 
 
+def test_status_leaves_out_the_saga_of_a_cancelled_auction(desk):
+    desk.sell()
+    desk.run("auction cancel tomorrow --reason typo --yes")
+    assert [execution.status for execution in desk.box.executions()] == ["RUNNING"]
+    assert desk.json("status")["sagas"] == []
+
+
+def test_status_says_why_a_paid_ad_will_not_run(desk):
+    desk.happen("refund", desk.sell())
+    said = desk.run("status")
+    assert "2027-03-01  house ad: ada: all of the payment has been refunded" in said
+
+
 def test_status_reads_no_more_as_history_grows(desk, monkeypatch):
     replies, serve = [], desk.box.serve_aws
     monkeypatch.setattr(desk.box, "serve_aws", lambda *r: replies.append(serve(*r)) or replies[-1])

@@ -30,6 +30,11 @@ class DisputedSale:
     ad_run: AdRun
     objection: str | None
 
+    @property
+    def has_nothing_to_contest(self) -> bool:
+        """The objection then says that the ad never ran, so nothing beside it needs to."""
+        return self.objection == NOTHING_TO_CONTEST
+
 
 def returned_apart_from(dispute_id: str, balance: InvoiceBalance) -> int:
     """In cents, what the payer has back in other ways."""

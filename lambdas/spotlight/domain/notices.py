@@ -36,9 +36,10 @@ def chargeback_notice(disputed: DisputedSale, *, is_reminder: bool) -> Notice:
     dispute, sale = disputed.dispute, disputed.sale
     amount = money(dispute.amount_cents, dispute.currency)
     deadline = f"{dispute.due_by:%Y-%m-%d %H:%M} UTC" if dispute.due_by else "none"
+    ad_run = "" if disputed.has_nothing_to_contest else f" {ad_run_in_words(disputed.ad_run)}"
     lines = [
         f"{sale.user_id} has charged back {amount} of invoice"
-        f" {sale.invoice_number or sale.invoice_id}. {ad_run_in_words(disputed.ad_run)}",
+        f" {sale.invoice_number or sale.invoice_id}.{ad_run}",
         "",
         f"Dispute: {dispute.id}",
         f"Reason: {dispute.reason}",

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from spotlight.adapters.dynamodb import keys
 from spotlight.adapters.dynamodb.store import Snapshot
+from spotlight.domain import audit
 from spotlight.domain.calendar import DAY, slot_end, utc_now
 from spotlight.domain.contesting import (
     NOTHING_TO_CONTEST,
@@ -46,7 +47,7 @@ def read_deadlines(wiring: Wiring, jobs: Iterable[Job]) -> list[Deadline]:
     """Those still to come, earliest first. From our own records, so also while Stripe is down."""
     found = []
     for seen in _undecided(wiring, jobs):
-        if seen.awaits_answer:
+        if seen.awaits_answer and not _is_known_to_be_pointless(wiring, seen):
             with suppress(TryAgain):
                 # Release 0.1.0 stored no deadline. The dispute's daily job adds it.
                 due_by = seen.due_by or wiring.disputes.read(seen.dispute_id).due_by
@@ -59,9 +60,8 @@ def read_disputed_sale(wiring: Wiring, dispute: Dispute) -> DisputedSale:
     pointer, sale = sale_behind(wiring, dispute)
     ad_run = read_ad_run(wiring, sale)
     objection = objection_to_answering(dispute, wiring.settings.stripe_mode, utc_now())
-    if objection is None and ad_run is AdRun.NEVER:
-        returned_cents = returned_apart_from(dispute.id, read_balance(wiring, sale))
-        objection = None if returned_cents else NOTHING_TO_CONTEST
+    if objection is None and _has_nothing_to_contest(wiring, dispute.id, sale, ad_run):
+        objection = NOTHING_TO_CONTEST
     return DisputedSale(dispute, pointer, ad_run, objection)
 
 
@@ -87,6 +87,23 @@ def read_ad_run(wiring: Wiring, sale: Sale) -> AdRun:
         return AdRun.LIVE_NOW
     served = sum((until - since for since, until in periods), timedelta())
     return AdRun.WHOLE_DAY if served >= DAY - _PUNCTUAL else AdRun.IN_PART
+
+
+def _has_nothing_to_contest(wiring: Wiring, dispute_id: str, sale: Sale, ad_run: AdRun) -> bool:
+    return ad_run is AdRun.NEVER and not returned_apart_from(dispute_id, read_balance(wiring, sale))
+
+
+def _is_known_to_be_pointless(wiring: Wiring, seen: DisputeSeen) -> bool:
+    """Stripe is asked only about an ad that never ran. While it is down, the deadline counts."""
+    auction_id, dispute_id = require(seen.auction_id, "auction"), seen.dispute_id
+    for change in wiring.audit_log.events(auction_id, audit.DisputeChanged, f"{dispute_id}/"):
+        if change.user_id and change.invoice_id:
+            pointer = SalePointer(auction_id, change.user_id, change.invoice_id)
+            with suppress(TryAgain):
+                sale = sales.sale_at(Snapshot(wiring.store), pointer)
+                return _has_nothing_to_contest(wiring, dispute_id, sale, read_ad_run(wiring, sale))
+            break
+    return False
 
 
 def _undecided(wiring: Wiring, jobs: Iterable[Job]) -> list[DisputeSeen]:

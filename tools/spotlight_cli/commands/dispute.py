@@ -108,7 +108,8 @@ def _show(system: Connection, disputed: DisputedSale) -> None:
         f"  {money(dispute.amount_cents, dispute.currency)} of invoice"
         f" {sale.invoice_number or sale.invoice_id} ({sale.user_id}). Reason: {dispute.reason}."
     )
-    say(f"  {ad_run_in_words(disputed.ad_run)}")
+    if not disputed.has_nothing_to_contest:
+        say(f"  {ad_run_in_words(disputed.ad_run)}")
     if disputed.objection is None:
         say(f"  {system.here(f'spotlight dispute contest {dispute.id}')}", "cyan")
     elif dispute.awaits_answer:

@@ -2,13 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import date, datetime, timedelta
+from datetime import datetime, timedelta
 
 import typer
 
 from spotlight.adapters.dynamodb import keys
-from spotlight.domain.amounts import money
-from spotlight.domain.auction import Creative
 from spotlight.domain.auction_report import stalled_since
 from spotlight.domain.calendar import DAY, slot_start, utc_now
 from spotlight.domain.cursor import Cursor
@@ -16,14 +14,13 @@ from spotlight.domain.errors import NotFound
 from spotlight.domain.jobs import Job
 from spotlight.domain.messages import advice_on
 from spotlight.domain.pause import Paused
-from spotlight.domain.sale import SaleStatus
-from spotlight.domain.slot import DeliveryStatus, Slot, delivery_status
 from spotlight.services import dispute_reports, reports
 from spotlight.services.dispute_reports import Deadline
-from spotlight.services.public_ad import paid_creative
+from spotlight.services.handover import is_cancelled
 from spotlight.wiring import Wiring
 from spotlight_cli.case_output import case_as_json
 from spotlight_cli.connection import Env, EnvFile, connect
+from spotlight_cli.outlook import Outlook, read_outlook
 from spotlight_cli.terminal import AsJson, say, say_fields, say_json, when, who
 
 app = typer.Typer(add_completion=False)
@@ -33,22 +30,6 @@ _SWEEP_SILENCE = timedelta(minutes=45)
 _HANDOVER_DELAY = timedelta(hours=2)
 # A step takes seconds, so by now it has been retried several times.
 _LONGEST_STEP = timedelta(minutes=10)
-
-
-@dataclass(frozen=True)
-class Outlook:
-    """`creative` is the paid ad that is live, or is set to be."""
-
-    day: date
-    auction_id: str | None
-    state: str
-    creative: Creative | None = None
-    detail: str = ""
-
-    def __str__(self) -> str:
-        ad = f'"{self.creative.headline}" ({self.creative.id})' if self.creative else ""
-        about = "; ".join(filter(None, (ad, self.detail)))
-        return f"{self.day}  {self.state}" + (f": {about}" if about else "")
 
 
 @dataclass(frozen=True)
@@ -65,14 +46,9 @@ def status(as_json: AsJson = False, env: Env = None, env_file: EnvFile = None) -
     """
     with connect(env, env_file) as system:
         wiring, now = system.wiring, utc_now()
-        today, tomorrow = (_outlook(wiring, now.date() + days * DAY) for days in (0, 1))
+        today, tomorrow = (read_outlook(wiring, now.date() + days * DAY) for days in (0, 1))
         jobs, cases = wiring.jobs.pending(), wiring.cases.open_cases()
-        sagas = [
-            {"saga_id": job.execution.saga_id, "execution": job.execution.name, "status": state}
-            for job in jobs
-            if job.execution
-            and (state := wiring.step_functions.status(job.execution) or "STARTING") != "SUCCEEDED"
-        ]
+        sagas = list(_sagas(wiring, jobs))
         failing = [job for job in jobs if job.failing_since]
         cursor, paused = wiring.store.get(keys.cursor()), wiring.pause.current()
         swept_at = cursor.swept_at if cursor else None
@@ -112,31 +88,14 @@ def status(as_json: AsJson = False, env: Env = None, env_file: EnvFile = None) -
     raise typer.Exit(1 if concerns else 0)
 
 
-def _outlook(wiring: Wiring, day: date) -> Outlook:
-    store = wiring.store
-    if (auction_id := store.get(keys.auction_of_day(day))) is None:
-        was_cancelled = store.list(keys.cancelled_auction(day))
-        why = "its auction was cancelled" if was_cancelled else "no auction was handed over"
-        return Outlook(day, None, "house ad", detail=why)
-    if live := paid_creative(store, day):
-        return Outlook(day, auction_id, "live", live)
-    slot = store.get(keys.slot(auction_id)) or Slot()
-    for sale in store.list(keys.sale(auction_id)):
-        if (
-            sale.status is SaleStatus.PASSED_OVER
-            or delivery_status(slot, sale) is not DeliveryStatus.UNDECIDED
-        ):
-            continue
-        creative = sale.bid.creative
-        bid = f"{sale.user_id} bid {money(sale.bid.amount_cents, wiring.settings.currency)}"
-        if store.get(keys.revocation(creative.id)):
-            return Outlook(day, auction_id, "house ad", detail=f"{creative.id} is revoked")
-        if sale.status is not SaleStatus.WON:
-            return Outlook(day, auction_id, "collecting", creative, bid)
-        is_late = utc_now() >= slot_start(day)
-        return Outlook(day, auction_id, "sold, not live yet" if is_late else "sold", creative, bid)
-    is_decided = slot.is_lost_to_all or store.get(keys.spotlight_row(day)) is not None
-    return Outlook(day, auction_id, "house ad" if is_decided else "collecting")
+def _sagas(wiring: Wiring, jobs: list[Job]) -> Iterator[dict[str, str]]:
+    for execution in (job.execution for job in jobs if job.execution):
+        state, auction_id = wiring.step_functions.status(execution), execution.auction_id
+        # A cancelled auction's saga sleeps on until its day, and then only ends.
+        is_idle = state == "RUNNING" and auction_id and is_cancelled(wiring, auction_id)
+        if state != "SUCCEEDED" and not is_idle:
+            names = {"saga_id": execution.saga_id, "execution": execution.name}
+            yield names | {"status": state or "STARTING"}
 
 
 def _concerns(
@@ -186,7 +145,7 @@ def _stalled_sales(wiring: Wiring, jobs: list[Job], now: datetime) -> Iterator[C
 
 def _deadlines_in_words(deadlines: list[Deadline]) -> str:
     if not deadlines:
-        return "none awaits an answer"
+        return "none needs an answer"
     first = f"{deadlines[0].dispute_id} awaits an answer by {when(deadlines[0].due_by)}"
     return f"{first}, and {len(deadlines) - 1} more after it" if deadlines[1:] else first
 
