@@ -95,6 +95,7 @@ def _other_functions(region: Region) -> Samples:
     calls = {
         "sweep": lambda function: function.invoke({}),
         "public": lambda function: function.request("GET /spotlight", 200),
+        "image": lambda function: function.request("GET /spotlight/images/house", 200),
         "control": control,
         "steps": steps,
         "archive": archive,
