@@ -55,14 +55,16 @@ def test_a_sale_costs_one_request_to_show_and_none_to_plan_a_revocation(desk, op
 
 def test_an_erasure_of_more_than_fits_one_transaction_leaves_nothing(desk, operations, monkeypatch):
     monkeypatch.setattr(erasure, "_CHANGES_PER_TRANSACTION", 2)
+    declined = Bid("declined", 950, "declines")
     others = (Bid(f"other{rank}", 900 - rank) for rank in range(10))
-    sell_days(desk, [1, 2, 3], Bid("barred", 999, strikes=3), *others, Bid("zed", 100))
+    sell_days(desk, [1, 2, 3], Bid("barred", 999, strikes=3), declined, *others, Bid("zed", 100))
     desk.until(97)
-    assert [bid["rank"] for bid in desk.json("advertiser export zed")["bids"]] == [12, 12, 12]
+    assert [bid["rank"] for bid in desk.json("advertiser export zed")["bids"]] == [13, 13, 13]
     assert len(desk.json("advertiser export barred")["skips"]) == 3
-    for user in ("zed", "barred"):
+    for user in ("zed", "barred", "declined"):
         assert "Scan" not in operations(f"advertiser erase {user} --yes")
-    assert not any(word in everything_stored(desk) for word in ("cr-zed", "cr-barred", "skipped/"))
+    stored = everything_stored(desk)
+    assert [w for w in ("cr-zed", "cr-barred", "skipped/", "with declined") if w in stored] == []
 
 
 def test_only_the_first_request_scans_for_what_the_first_release_stored(

@@ -18,7 +18,7 @@ from spotlight.domain.contesting import (
 )
 from spotlight.domain.dispute import CLOSED_STATUSES, Dispute, DisputeSeen
 from spotlight.domain.downtime import uptime
-from spotlight.domain.errors import TryAgain, require
+from spotlight.domain.errors import SagaError, TryAgain, require
 from spotlight.domain.jobs import Job, JobKind
 from spotlight.domain.sale import Sale, SalePointer
 from spotlight.domain.slot import DeliveryStatus, Slot, delivery_status
@@ -94,12 +94,12 @@ def _has_nothing_to_contest(wiring: Wiring, dispute_id: str, sale: Sale, ad_run:
 
 
 def _is_known_to_be_pointless(wiring: Wiring, seen: DisputeSeen) -> bool:
-    """Stripe is asked only about an ad that never ran. While it is down, the deadline counts."""
+    """Stripe is asked only about an ad that never ran. In doubt, the deadline counts."""
     auction_id, dispute_id = require(seen.auction_id, "auction"), seen.dispute_id
     for change in wiring.audit_log.events(auction_id, audit.DisputeChanged, f"{dispute_id}/"):
         if change.user_id and change.invoice_id:
             pointer = SalePointer(auction_id, change.user_id, change.invoice_id)
-            with suppress(TryAgain):
+            with suppress(SagaError):
                 sale = sales.sale_at(Snapshot(wiring.store), pointer)
                 return _has_nothing_to_contest(wiring, dispute_id, sale, read_ad_run(wiring, sale))
             break
