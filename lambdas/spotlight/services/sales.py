@@ -154,15 +154,21 @@ def record_win(wiring: Wiring, sale: Sale) -> None:
     """Only after reading an invoice that wins."""
 
     def decide(tx: Transaction) -> None:
-        tx.prefetch(key_of(sale), keys.slot(sale.auction_id))
+        revocation_key = keys.revocation(sale.bid.creative.id)
+        tx.prefetch(key_of(sale), keys.slot(sale.auction_id), revocation_key)
         stored = tx.require(key_of(sale))
         if stored.is_closed:
             return
+        settlement = tx.get(keys.settlement(stored.auction_id, stored.require_invoice_id()))
         if (tx.get(keys.slot(sale.auction_id)) or Slot()).cancelled_at:
             wiring.jobs.run_now(tx, Job.to_settle(stored, utc_now()))
-        elif tx.get(keys.settlement(stored.auction_id, stored.require_invoice_id())):
+        elif settlement:
             # Money went back while the invoice was still open, when it could get no note.
             wiring.jobs.schedule(tx, Job.to_settle(stored, utc_now()))
+        if settlement or tx.get(revocation_key):
+            # Either came while there was no winner to withdraw, so it told nobody of a lost day.
+            subject = audit.NoticeKind.HOUSE_AD.about(sale.auction_id)
+            wiring.jobs.enqueue(tx, JobKind.NOTICE, subject, sale.auction_id)
         cents = stored.bid.amount_cents
         won = WonSlot(stored.saga_id, stored.user_id, stored.require_invoice_id(), cents, utc_now())
         tx.put(key_of(sale), replace(stored, status=SaleStatus.WON))

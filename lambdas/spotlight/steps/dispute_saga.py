@@ -43,14 +43,15 @@ def credit_note(wiring: Wiring, state: DisputeState) -> TaskResult[CreditNoteOut
         reason = "an earlier run got this far; SETTLE sees to any change"
         return state.then(CreditNoteOutcome.NOTED, reason)
     if cents := balance.unnoted_cents:
-        return state.then(CreditNoteOutcome.REFUSED, "Stripe refused the note", amount_cents=cents)
+        return state.then(CreditNoteOutcome.REFUSED, "Stripe refused the note", unnoted_cents=cents)
     return state.then(CreditNoteOutcome.NOTED)
 
 
 def credit_note_refused(
     wiring: Wiring, state: DisputeState
 ) -> TaskResult[CreditNoteRefusedOutcome]:
-    case = disputes.report_missing_note(wiring, state.sale_pointer, state.amount_cents or 0)
+    cents = state.unnoted_cents or state.amount_cents or 0
+    case = disputes.report_missing_note(wiring, state.sale_pointer, cents)
     # Without a version SETTLE is never skipped, and it is what closes this case.
     return state.then(CreditNoteRefusedOutcome.CASE_OPENED, case.id, dispute_version=None)
 

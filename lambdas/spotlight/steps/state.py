@@ -95,6 +95,7 @@ class _DisputeChanges(TypedDict, total=False):
     invoice_id: str
     amount_cents: int
     dispute_version: str | None
+    unnoted_cents: int
     reclaim_saga_id: str | None
 
 
@@ -103,6 +104,8 @@ class DisputeState(SagaState, frozen=True, kw_only=True):
     # Set by READ_DISPUTE, with the user and the invoice, if the charge is ours.
     auction_id: str | None = None
     dispute_version: str | None = None
+    # What Stripe refused a note for. It can be less than the dispute's amount.
+    unnoted_cents: int | None = None
     reclaim_saga_id: str | None = None
 
     @property

@@ -65,9 +65,14 @@ class TableLoss:
     def _empty(self, table: str, saved: list[object]) -> str:
         """Returns the name of the copy."""
         dynamodb, name = self._dynamodb, self._box.wiring.store.tables[table]
-        described = dynamodb.describe_table(TableName=name)["Table"]
-        shape = {key: described[key] for key in ("KeySchema", "AttributeDefinitions")}
-        dynamodb.create_table(TableName=f"{name}-copy", BillingMode="PAY_PER_REQUEST", **shape)
+        dynamodb.create_table(
+            TableName=f"{name}-copy",
+            BillingMode="PAY_PER_REQUEST",
+            KeySchema=dynamodb.describe_table(TableName=name)["Table"]["KeySchema"],
+            AttributeDefinitions=[
+                {"AttributeName": key, "AttributeType": "S"} for key in ("pk", "sk")
+            ],
+        )
         for item in saved:
             dynamodb.put_item(TableName=f"{name}-copy", Item=item)
         for item in dynamodb.scan(TableName=name)["Items"]:

@@ -103,8 +103,7 @@ def no_wake_up_is_missed(world: World) -> Iterator[str]:
     paid = {
         event["id"]: book.saga_id
         for book in world.books
-        if not (book.is_copy or book.is_written_off)
-        and (event := book.log.first("invoice.paid", book.invoice))
+        if world.could_win(book) and (event := book.log.first("invoice.paid", book.invoice))
     }
     for delivery in world.box.deliveries:
         if delivery.status != 200 or delivery.event_id not in paid:

@@ -95,9 +95,17 @@ def charged_back_ads_stay_down(world: World) -> Iterator[str]:
             if decided_at is None or decided_at >= day_end(turn.day):
                 continue
             in_row = world.rows.get(turn.day, {}).get("invoice_id") == turn.sale["invoice_id"]
-            if in_row or any(
-                answer.day == turn.day and answer.creative == turn.creative
-                for answer in world.answers
+            # The day may have been sold to the same ad again, after a cancellation.
+            is_paid_again = any(
+                t.was_shown and t.day == turn.day and t is not turn for t in world.turns
+            )
+            if (
+                in_row
+                or (not is_paid_again
+                and any(
+                    answer.day == turn.day and answer.creative == turn.creative
+                    for answer in world.answers
+                ))
             ):
                 yield f"{turn.user}'s ad is up after DEACTIVATE ran for {dispute['id']}"
 
@@ -106,6 +114,8 @@ def ads_come_down_only_for_cause(world: World) -> Iterator[str]:
     for turn in world.turns:
         row = world.rows.get(turn.day, {})
         if not turn.was_shown or row.get("creative") == turn.creative:
+            continue
+        if world.story.of("lose_row", str(turn.day)) and not row:
             continue
         charged_back = turn.book and _charged_back_before(turn.book, day_end(turn.day))
         if not charged_back and turn.creative["id"] not in world.revoked:

@@ -59,7 +59,8 @@ def advertisers_get_each_document(world: World) -> Iterator[str]:
     ordered_again = any(
         e["facts"]["by"] for e in world.records.all("Entry") if e["what"] == "mailed"
     )
-    for book in world.books:
+    # A note's e-invoice, and so its mail, waits until its invoice has won or lost.
+    for book in (each for each in world.books if not each.is_payable):
         customer = world.box.stripe.get(book.invoice["customer"])
         addresses = {book.invoice["customer_email"], customer.get("email") or ""}
         invoices = [book.invoice] if book.id in _winning_invoices(world) else []

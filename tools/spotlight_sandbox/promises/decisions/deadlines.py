@@ -11,6 +11,8 @@ from spotlight_sandbox.promises.world import day_start
 from spotlight_sandbox.runtime.mail import SentMail
 
 _SECOND, _MINUTE = timedelta(seconds=1), timedelta(minutes=1)
+# Past its window, a payment in flight is looked at this often.
+_POLL = timedelta(minutes=5)
 _DEADLINES = {
     r"\d\d:\d\d UTC on \d+ \w+ \d{4}": "%H:%M UTC on %d %B %Y",
     r"[\d.]{10} um \d\d:\d\d Uhr UTC": "%d.%m.%Y um %H:%M Uhr UTC",
@@ -65,6 +67,7 @@ def windows_end_on_time(world: StoryWorld) -> Iterator[str]:
         if book.is_paid and not book.is_written_off:
             paid_at = from_unix(closed_at(book) or 0)
             heard_at = world.heard_at(book.log.first("invoice.paid", book.invoice), paid_at)
+            heard_at += _POLL * _was_in_flight(world, book)
             if world.is_late(paid_at, ended_at, heard_at - paid_at + PROMPTLY):
                 yield f"{book} was paid, and its saga went on waiting"
         told = list(filter(None, map(deadline_in, link_mails(world, *versions))))

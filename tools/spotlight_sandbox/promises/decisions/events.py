@@ -89,7 +89,7 @@ def _due(world: StoryWorld, book: InvoiceBooks) -> Iterator[_Due]:
     for note in book.notes:
         if note["customer_balance_transaction"]:
             yield _Due("refunded", {"to": "customer balance"})
-        yield _document("credit_note", note, note["status"] == "issued")
+        yield _document("credit_note", note, note["status"] == "issued" and not book.is_payable)
     for each in book.replacements:
         yield _document("replacement_invoice", each, each["status"] == "paid")
     if has_won or book.notes:

@@ -41,7 +41,7 @@ def _with_a_willing_stripe(
     taken = sum(each["amount"] * len(withdrawals(each)) for each in book.chargebacks)
     has_failed_refund = book.refunds != book.standing_refunds
     out_of_band = sum(note["out_of_band_amount"] or 0 for note in ours)
-    if out_of_band > taken + book.repaid_cents() and not has_failed_refund:
+    if out_of_band > taken + book.repaid_cents() and not (has_failed_refund or book.replacements):
         yield f"a refund of {book} was noted as out of band, and not linked to its note"
     is_untouched = len(book.charges) <= 1 and not (
         book.disputes or book.second_charges or world.takeovers(book) or has_failed_refund
