@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from enum import StrEnum
 
+from spotlight.domain.audit import NoticeKind
 from spotlight.domain.calendar import HOUR
 from spotlight.domain.execution import Execution
 from spotlight.domain.names import NO_AUCTION, execution_name
@@ -56,6 +57,11 @@ class Job:
     @property
     def id(self) -> str:
         return f"{self.auction_id}/{self.kind}/{self.subject}"
+
+    @property
+    def must_not_overlap(self) -> bool:
+        """Several events ask for the one notice of a house ad, and two runs would both send it."""
+        return self.kind is JobKind.NOTICE and self.subject.startswith(NoticeKind.HOUSE_AD)
 
     def again_at(self, due_at: datetime | None) -> "Job | None":
         return replace(self, due_at=due_at) if due_at else None

@@ -1,13 +1,13 @@
 """The cases that settling leaves for a person, and when it looks at the invoice again."""
 
 from dataclasses import replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import partial
 
 from spotlight.adapters.dynamodb import keys
 from spotlight.adapters.dynamodb.transaction import Transaction
 from spotlight.domain.balance import InvoiceBalance
-from spotlight.domain.calendar import DAY, slot_end, utc_now
+from spotlight.domain.calendar import DAY, slot_end, slot_start, utc_now
 from spotlight.domain.cases import Case, CaseDetails, CaseKind, case_id
 from spotlight.domain.jobs import Job
 from spotlight.domain.sale import Sale
@@ -16,6 +16,8 @@ from spotlight.domain.slot import DeliveryStatus
 from spotlight.services import downtime
 from spotlight.services.settlement_lease import Lease
 from spotlight.wiring import Wiring
+
+_TIME_TO_ACTIVATE = timedelta(minutes=5)
 
 
 def record_outcome(
@@ -45,7 +47,9 @@ def record_outcome(
         if is_refused or is_open[CaseKind.CHANGED_IN_STRIPE]:
             look_again_at = utc_now() + DAY
         elif balance.delivery is DeliveryStatus.UNDECIDED:
-            look_again_at = slot_end(sale.day)
+            # Whether the ad runs decides what is owed, and what must be booked again.
+            decided_at = slot_start(sale.day) + _TIME_TO_ACTIVATE
+            look_again_at = decided_at if utc_now() < decided_at else slot_end(sale.day)
         if look_again_at:
             wiring.jobs.schedule_once(tx, Job.to_settle(sale, look_again_at))
         return settlement

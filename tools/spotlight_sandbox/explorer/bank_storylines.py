@@ -118,6 +118,31 @@ class BankStorylines(Draws):
         ):
             yield self.after(opened, Event(verb, user=user), AFTER_A_CHARGEBACK)
 
+    def bad_deploy(self) -> Iterator[Cue]:
+        """Long enough for a saga to use up its restarts."""
+        state, hours = self.random.choice(
+            (("PAY", 0), ("ACTIVATE", 24), ("CREDIT_NOTE", 2), ("DEACTIVATE", 30))
+        )
+        failing = Event(
+            "keep_failing",
+            timedelta(hours=max(0, hours - 0.1)),
+            saga=state,
+            lasting=timedelta(hours=1.6),
+        )
+        yield (first := Cue(failing))
+        if hours in (2, 30):
+            yield self.later(
+                first, Event("dispute", user=FIRST_PAYER, cents=self.partial_cents()), 6
+            )
+        yield self.later(
+            first, Event(self.pick({"restart": 3, "close_case": 2, "redrive": 1})), 110, 200
+        )
+
+    def mail_outage(self) -> Cue:
+        """From before the first payment link."""
+        lasting = timedelta(minutes=self.pick({5: 2, 80: 2, 13 * 60: 1}))
+        return Cue(Event("outage", timedelta(), service="ses", lasting=lasting))
+
     def disruption(self) -> Iterator[Cue]:
         yield (cue := self._disruption())
         if cue.event.do in ("abort", "fail") and self.chance(0.6):

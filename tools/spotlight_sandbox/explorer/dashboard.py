@@ -45,6 +45,9 @@ def acts_on(box: Sandbox, invoice: Json, cents: int) -> dict[str, Callable[[], o
         "adjust_exchange": lambda: stripe.adjust_exchange(id_, 50),
         "delete_customer": lambda: stripe.delete_customer(customer),
         "become_exempt": lambda: stripe.set_tax_exempt(customer, "reverse"),
+        "top_up": lambda: stripe.call(
+            "POST", f"/v1/customers/{customer}/balance_transactions", amount=-cents, currency="eur"
+        ),
         "save_card": lambda: stripe.save_card(customer),
         "verify": verify,
         "flood": lambda: stripe.foreign_events(

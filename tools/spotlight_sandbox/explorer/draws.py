@@ -37,6 +37,11 @@ PLACES = {
     "webhook": (10, 0),
     "control": (8, 0),
     "operator": (30, 0),
+    "* stripe POST /v1/credit_notes": (2, 1),
+    "* stripe POST /v1/refunds": (1, 0),
+    "* stripe POST */pay": (1, 0),
+    "* stripe POST */void": (1, 0),
+    "* ses SendEmail": (2, 0),
 }
 
 

@@ -82,11 +82,10 @@ class FaultInjector:
     def _intercept(self, call: Call, effect: Callable[[], Any]) -> Any:
         place, system = place_of(call), self._box.system
         call.place = place
-        self._workload.before_call(place, call)
+        site = f"{place} {_without_ids(call.service, call.operation, call.target)}"
+        self._workload.before_call(place, site, call)
         self._stall_if_planned()
-        fault = self._next(
-            f"{place} {_without_ids(call.service, call.operation, call.target)}", call
-        )
+        fault = self._next(site, call)
         inject = FAULT_KINDS[fault.kind].inject if fault else None
         try:
             if fault is None or inject is None:

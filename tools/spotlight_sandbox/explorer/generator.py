@@ -81,6 +81,7 @@ class _StoryGenerator(BankStorylines, PeopleStorylines):
             ),
             bank_declines=self.chance(0.4),
             smart_disputes=self.chance(0.4),
+            repeats_commands=self.chance(0.3),
             locale=self.pick({"": 3, "de-DE": 1}),
         )
 
@@ -136,7 +137,15 @@ class _StoryGenerator(BankStorylines, PeopleStorylines):
             yield from storyline()
         if self.chance(0.3):
             yield self.among(Event("sweep"), tuple(PLACES), 1)
-        if not self.only_harmless and self.chance(0.4):
+        if not self.only_harmless:
+            yield from self.troubles(bids)
+
+    def troubles(self, bids: tuple[Bid, ...]) -> Iterator[Cue]:
+        if self.chance(0.35):
             yield from self.disruption()
-        if not self.only_harmless and self.chance(0.17):
+        if self.chance(0.06):
+            yield from self.bad_deploy()
+        if any(bid.card == "challenges" for bid in bids) and self.chance(0.15):
+            yield self.mail_outage()
+        if self.chance(0.3):
             yield self.lost_table()

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from datetime import timedelta
 
-from spotlight_sandbox.explorer.draws import EDGE_HOURS, PLACES, Draws
+from spotlight_sandbox.explorer.draws import EDGE_HOURS, HOUR, PLACES, Draws
 from spotlight_sandbox.explorer.story import FIRST_PAYER, LAST_INVOICED, LAST_PAYER, Cue
-from spotlight_sandbox.explorer.table_loss import LOST_TABLES
+from spotlight_sandbox.explorer.table_loss import LOSSES
 from spotlight_sandbox.scenarios.story import Event
 
 WHILE_UNPAID = ("PAY", "AWAIT_PAYMENT", "AWAIT_PAYMENT", "CHECK_PAYMENT", "VOID_INVOICE")
@@ -19,7 +19,8 @@ _ON_AN_OPEN_INVOICE = {
     "revise": 3,
     "revoke": 1,
     "cancel": 1,
-    "send": 1,
+    "send": 2,
+    "delete_customer": 0.5,
 }
 _THEN = {"": 2, "pay_on_page": 5, "void_note": 0.5, "dispute": 1, "refund": 0.5}
 
@@ -27,9 +28,10 @@ _THEN = {"": 2, "pay_on_page": 5, "void_note": 0.5, "dispute": 1, "refund": 0.5}
 class PeopleStorylines(Draws):
     def changed_draft(self) -> Iterator[Cue]:
         change = self.pick({"add_line": 2, "change_line": 1, "discount": 1, "": 1})
-        call = self.random.randint(9, 15)
-        for verb in filter(None, (change, "finalize_draft" * (not change or self.chance(0.5)))):
-            yield Cue(Event(verb, user=LAST_INVOICED), 0, "INVOICE_FINALIZE", call, 0.001)
+        site = self.pick({"* stripe POST /v1/invoiceitems": 3, "* stripe POST */finalize": 2})
+        for verb in filter(None, (change, "finalize_draft" * (not change or self.chance(0.3)))):
+            for nth in range(1, self.pick({1: 5, 6: 1}) + 1):
+                yield Cue(Event(verb, user=LAST_INVOICED), 0, site, nth, 0.001)
         if self.chance(0.3):
             yield self.among(Event("pay_on_page", user=LAST_INVOICED), ("VOID_INVOICE",), 1)
 
@@ -63,10 +65,12 @@ class PeopleStorylines(Draws):
 
     def repaid_by_hand(self) -> Iterator[Cue]:
         """A part is charged back before the ad runs, and Stripe will not refund the rest."""
-        yield (first := self.at(Event("dispute", user=FIRST_PAYER, cents=5_001), 2, 23))
+        yield (first := self.at(Event("dispute", user=FIRST_PAYER, cents=5_001), 2, 2, 23))
         verb = self.pick({"take_over": 3, "close_case": 2, "repaid": 1, "note_out_of_band": 1})
         yield (second := self.later(first, Event(verb, user=FIRST_PAYER, cents=7_003)))
-        verb = self.pick({"win": 4, "dispute": 1, "repaid": 1, "settle": 1, "lift_strike": 1})
+        verb = self.pick(
+            {"win": 4, "dispute": 1, "goodwill": 1, "repaid": 2, "settle": 1, "lift_strike": 1}
+        )
         yield self._raced_or_later(second, Event(verb, user=FIRST_PAYER))
 
     def invoiced_again(self) -> Iterator[Cue]:
@@ -74,8 +78,8 @@ class PeopleStorylines(Draws):
             first := self.at(Event("dispute", user=LAST_PAYER, cents=self.partial_cents()), 33, 57)
         )
         yield (won := self.later(first, Event("win", user=LAST_PAYER), 30, 600))
-        if self.chance(0.15):
-            yield self.later(won, Event("become_exempt", user=LAST_PAYER), 1)
+        if verb := self.pick({"": 3, "become_exempt": 1, "top_up": 3}):
+            yield self.later(won, Event(verb, user=LAST_PAYER), 1)
         yield (reissued := self.later(won, Event("reissue"), 20, 40))
         if verb := self.pick({"": 2, "pay_on_page": 2, "reissue": 1, "dispute": 1, "goodwill": 1}):
             yield self._raced_or_later(reissued, Event(verb, user=LAST_PAYER))
@@ -84,15 +88,24 @@ class PeopleStorylines(Draws):
         verb = self.pick(
             {"goodwill": 4, "repaid": 1, "note_out_of_band": 1, "credit_to_balance": 1}
         )
-        cents = None if verb == "note_out_of_band" and self.chance(0.5) else 7_003
+        cents = self.pick({7_003: 4, None: 1, 19_999: 1, 99_999: 0.5})
         yield (first := self.at(Event(verb, user=LAST_PAYER, cents=cents), 12, 24, 48))
-        verbs = ("dispute", "goodwill", "fail_refund", "refund", "repaid", "settle", "send")
+        verbs = (
+            "dispute",
+            "goodwill",
+            "fail_refund",
+            "refund",
+            "repaid",
+            "settle",
+            "send",
+            "goodwill",
+        )
         yield self._raced_or_later(first, Event(self.random.choice(verbs), user=LAST_PAYER))
 
     def cancellation(self) -> Iterator[Cue]:
         event = Event(self.pick({"sell_again": 3, "cancel": 2}))
         places = ("INVOICE_FINALIZE", "PAY", "WON_SLOT", "ACTIVATE", "DEACTIVATE")
-        yield (first := self.among(event, places, 0.4, hours=self.pick({0: 1, 12: 2, 24: 1})))
+        yield (first := self.among(event, places, 0.4, hours=self.pick({0: 1, 12: 2, 24: 1.5})))
         if verb := self.pick({"": 3, "dispute": 1, "cancel": 1, "hand_over": 1}):
             yield self.later(first, Event(verb, user=FIRST_PAYER))
 
@@ -103,12 +116,16 @@ class PeopleStorylines(Draws):
             yield self.at(Event("erase", user=FIRST_PAYER), 24, 60, 60)
 
     def lost_table(self) -> Cue:
-        verb = self.random.choice((*LOST_TABLES, "lose_ledger"))
-        copy_age = timedelta(seconds=self.pick({0: 3, 1: 1, 3_600: 1, 86_400: 3}))
+        """Mostly with a copy that is too old to know how the auction went."""
+        verb = self.random.choice(sorted(LOSSES))
         unnoticed = timedelta(seconds=self.pick({0: 2, 1: 1, 1_200: 2}))
-        places = tuple(place for place in PLACES if place.isupper())
-        event = Event(verb, lasting=copy_age, delay=unnoticed)
-        return self.among(event, places, 0.4, hours=self.pick(EDGE_HOURS))
+        if self.chance(0.3):
+            places = tuple(place for place in PLACES if place.isupper())
+            event = Event(verb, lasting=timedelta(seconds=self.pick({0: 2, 1: 1})), delay=unnoticed)
+            return self.among(event, places, 0.6, hours=self.pick(EDGE_HOURS))
+        copied_at = timedelta(seconds=self.random.choice((0.08, 0.2, 600, 22 * HOUR)))
+        copy_age = max(timedelta(), self.time(self.random.choice((12, 24, 36, 36, 60))) - copied_at)
+        return Cue(Event(verb, copied_at, lasting=copy_age, delay=unnoticed))
 
     def _raced_or_later(self, first: Cue, event: Event) -> Cue:
         return self.among(event, ("operator",), 1) if self.chance(0.4) else self.later(first, event)

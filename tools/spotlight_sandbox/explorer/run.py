@@ -109,7 +109,7 @@ class StoryRun:
                 for each in box.stripe.all("event")[-1:]
             ),
             *(each.states[-1][0] for each in box.executions() if each.states),
-            *(act.answered_at or act.began_at for act in log.acts),
+            *(act.last_tried_at or act.began_at for act in log.acts),
         ]
         # A change that made no event is found only within a day.
         is_unannounced = any(act.began_at > since - DAY for act in log.of("unannounced"))

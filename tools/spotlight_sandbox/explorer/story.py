@@ -17,6 +17,7 @@ class Cue:
     """An event in one of the story's auctions, at its own time or `during` a state or function.
 
     Then it happens just before the `call`th outside call made there, which waits `hold_seconds`.
+    `during` may also be a glob for a site, such as `* stripe POST */finalize`.
     """
 
     event: Event
@@ -74,6 +75,7 @@ class Story:
     """How long a payment stays in flight."""
     bank_declines: bool = False
     smart_disputes: bool = False
+    repeats_commands: bool = False
     locale: str = ""
     """The language that every bidder prefers."""
 

@@ -1,6 +1,7 @@
 """How a person's requests reach the system: call by call, beside everything else, under faults."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import TypeVar
 
 from botocore.exceptions import BotoCoreError, ClientError
@@ -18,36 +19,45 @@ T = TypeVar("T")
 
 # After this a person interrupts a command that hangs.
 _PATIENCE_MS = 80_000
-# Between the tries of one command. Together they outlast the longest outage.
-_PAUSE_MINUTES = (0.1, 1, 2, 5, 10, 30, 60, 120, 240, 480, 720, 720)
+_FIRST_PAUSE_SECONDS, _MAX_PAUSE_SECONDS = 6, 3_600
+# Together they outlast the longest outage.
+_MAX_TRIES = 60
 _FAILURES = (SagaError, BotoCoreError, ClientError, Killed, Unavailable)
 
 
 class Terminal:
-    def __init__(self, box: Sandbox, log: StoryLog) -> None:
-        self._box, self._log = box, log
+    def __init__(self, box: Sandbox, log: StoryLog, *, repeats: bool) -> None:
+        """With `repeats`, a command that has worked is typed once more."""
+        self._box, self._log, self._repeats = box, log, repeats
         self.wiring = box.system.wire(TERMINAL, box.environ)
 
     def run(self, verb: str, subject: str, command: Callable[[], T], cents: int = 0) -> T:
-        """Repeats it until it works, as every command allows. Raises Impossible on a refusal."""
+        """Raises Impossible on a refusal."""
+        self._log.acts.append(act := Act(verb, subject, self._box.now, cents))
+        result = self._until_it_works(act, command)
+        act.answered_at = self._box.now
+        if self._repeats:
+            with suppress(Impossible):
+                self._until_it_works(act, command)
+        return result
+
+    def _until_it_works(self, act: Act, command: Callable[[], T]) -> T:
+        """Every command promises that it is safe to repeat."""
         scheduler = self._box.system.scheduler
-        self._log.acts.append(act := Act(verb, subject, scheduler.now, cents))
-        for minutes in _PAUSE_MINUTES:
+        for failures in range(_MAX_TRIES):
             act.tries += 1
             deadline_ms = scheduler.now_ms + _PATIENCE_MS
-            caller = running.set(Invocation("operator", verb, scheduler.now, deadline_ms))
+            caller = running.set(Invocation("operator", act.verb, scheduler.now, deadline_ms))
             try:
-                result = command()
+                return command()
             except (BadRequest, Rejected, Impossible) as refusal:
-                act.is_refused = True
+                act.is_refused = act.answered_at is None
                 raise Impossible(str(refusal)) from None
             except _FAILURES as failure:
                 if isinstance(failure, StepFailed) and not self._log.has_lost_a_table:
                     raise
-            else:
-                act.answered_at = scheduler.now
-                return result
             finally:
                 running.reset(caller)
-            scheduler.sleep(minutes * 60)
+                act.last_tried_at = scheduler.now
+            scheduler.sleep(min(_FIRST_PAUSE_SECONDS * 3**failures, _MAX_PAUSE_SECONDS))
         raise Impossible("it kept failing")

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta
+from fnmatch import fnmatchcase
 from functools import partial
 
 from spotlight.domain.calendar import DAY
@@ -12,7 +13,7 @@ from spotlight_sandbox.explorer.dashboard import acts_on
 from spotlight_sandbox.explorer.operator import Operator
 from spotlight_sandbox.explorer.platform import Platform
 from spotlight_sandbox.explorer.story import FIRST_PAYER, LAST_INVOICED, ROLES, Cue, Story
-from spotlight_sandbox.explorer.table_loss import LOST_TABLES, TableLoss
+from spotlight_sandbox.explorer.table_loss import LOSSES, TableLoss
 from spotlight_sandbox.explorer.terminal import Terminal
 from spotlight_sandbox.promises.story_log import Act, StoryLog
 from spotlight_sandbox.runtime.traffic import Call, Json
@@ -24,8 +25,9 @@ from spotlight_sandbox.scenarios.simulation import SLOT_DAY
 from spotlight_sandbox.scenarios.story import Event
 from spotlight_sandbox.stripe_double import Impossible
 
-DISRUPTIONS = ("abort", "fail", "outage", "pause_money", "lose_row", *LOST_TABLES)
+DISRUPTIONS = ("abort", "fail", "keep_failing", "outage", "pause_money", "lose_row", *LOSSES)
 _MAY_MAKE_NO_EVENT = ("win", "partly_win", "adjust_exchange")
+_CHANGES_OF_A_DRAFT = ("add_line", "change_line", "discount")
 _PARTIAL_CENTS = 5_001
 _MAX_REQUEST_DELAY = timedelta(minutes=5)
 
@@ -34,10 +36,15 @@ class _ConcurrentPlayer(Player):
     """One day's player. It adds roles, people, and interleaving."""
 
     def __init__(
-        self, box: Sandbox, auction: StagedAuction, events: Sequence[Event], log: StoryLog
+        self,
+        box: Sandbox,
+        auction: StagedAuction,
+        events: Sequence[Event],
+        log: StoryLog,
+        terminal: Terminal,
     ) -> None:
         super().__init__(box, auction, events, hands_over=False)
-        self._log, terminal = log, Terminal(box, log)
+        self._log = log
         self._operator, self._table_loss = Operator(box, terminal), TableLoss(box, log, terminal)
         self._platform = Platform(box, log, terminal, auction)
         box.at(auction.closes_at, partial(self.play, Event("hand_over")))
@@ -66,12 +73,17 @@ class _ConcurrentPlayer(Player):
             self._at_stripe(event, self._invoice(event.user))
         else:
             apply_event(box, self._platform.auctions[-1], event, held)
-        if verb in DISRUPTIONS and verb not in LOST_TABLES:
+        if verb in DISRUPTIONS and verb not in LOSSES:
             self._log.troubles.append((began_at, max(box.now, began_at + event.lasting)))
         if verb.startswith("silent") or (
             verb in _MAY_MAKE_NO_EVENT and box.stripe.event_count == events_before
         ):
             self._log.acts.append(Act("unannounced", "", began_at))
+        if verb in _CHANGES_OF_A_DRAFT:
+            self._log.acts.append(Act("change_draft", "", began_at))
+            # Each new draft waits twice as long as the last.
+            if len(self._log.of("change_draft")) > 2:
+                self._log.troubles.append((began_at, began_at))
         self._outlast(timedelta())
         box.system.webhooks.collect()
 
@@ -86,8 +98,8 @@ class _ConcurrentPlayer(Player):
             return str(self._invoice(event.user)["metadata"]["user_id"] if is_role else event.user)
 
         losses = {
-            verb: partial(self._table_loss.play, tables, event.lasting, event.delay)
-            for verb, tables in LOST_TABLES.items()
+            verb: partial(self._table_loss.play, loss, event.lasting, event.delay)
+            for verb, loss in LOSSES.items()
         }
         return losses | {
             "sweep": self._box.system.schedule.sweep_now,
@@ -97,6 +109,7 @@ class _ConcurrentPlayer(Player):
             "sell_again": platform.sell_again,
             "revoke": lambda: platform.revoke(user()),
             "delete_asset": lambda: platform.delete_asset(user()),
+            "keep_failing": partial(self._keep_failing, event),
             "lose_row": partial(self._table_loss.lose_row, self._auction.day),
             "close_case": operator.close_case,
             "take_over": operator.take_over,
@@ -114,6 +127,14 @@ class _ConcurrentPlayer(Player):
             "contest": lambda: operator.contest(invoice()),
             "accept": lambda: operator.accept(invoice()),
         }
+
+    def _keep_failing(self, event: Event) -> None:
+        """As after a bad deploy: for a while, every execution that enters this state fails."""
+        box, until = self._box, self._box.now + event.lasting
+        self._log.troubles.append((box.now, until))
+        box.before_state(
+            lambda each, state: state == event.saga and box.now < until and box.fail(each)
+        )
 
     def _at_stripe(self, event: Event, invoice: Json) -> None:
         box, labels = self._box, invoice["metadata"]
@@ -141,13 +162,16 @@ class _ConcurrentPlayer(Player):
 class Workload:
     def __init__(self, box: Sandbox, story: Story) -> None:
         self._box, self._story, self.log = box, story, StoryLog()
+        terminal = Terminal(box, self.log, repeats=story.repeats_commands)
         self.auctions: list[StagedAuction] = []
         self.players: list[_ConcurrentPlayer] = []
         for number, bids in enumerate(story.auctions):
             known = self.auctions[0].bidders if self.auctions else None
             self.auctions.append(stage(box, SLOT_DAY + number * DAY, bids, known))
             events = [cue.event for cue in story.cues if cue.auction == number and not cue.during]
-            self.players.append(_ConcurrentPlayer(box, self.auctions[-1], events, self.log))
+            self.players.append(
+                _ConcurrentPlayer(box, self.auctions[-1], events, self.log, terminal)
+            )
         for bid in {bid.user: bid for bid in reversed(story.auctions[0])}.values():
             self.log.acts += [Act("earlier_strike", bid.user, box.now)] * bid.strikes
         for bidder in self.auctions[0].bidders.values() if story.locale else ():
@@ -155,19 +179,19 @@ class Workload:
         self.hung_webhooks = 0
         """Those that a cue held past their timeout, which is a fault like any other hang."""
         self._waiting = [cue for cue in story.cues if cue.during]
-        self._calls: Counter[tuple[str, int]] = Counter()
+        self._calls: Counter[tuple[str | None, int]] = Counter()
 
-    def before_call(self, place: str, call: Call) -> None:
+    def before_call(self, place: str, site: str, call: Call) -> None:
         if call.target.endswith("/pay"):
             answer = partial(self._bank_answers, call.target.split("/")[-2])
             due = self._box.now + timedelta(seconds=self._story.bank_seconds)
             self._box.at(due, answer)
             self._box.at(due + _MAX_REQUEST_DELAY, answer)  # the request may not have landed yet
-        for number, auction in enumerate(self.auctions if self._waiting else ()):
-            if self._box.now >= auction.closes_at:
-                self._calls[place, number] += 1
-        for cue in [cue for cue in self._waiting if cue.during == place]:
-            if self._calls[place, cue.auction] >= cue.call and cue in self._waiting:
+        here = [c for c in self._waiting if c.during == place or fnmatchcase(site, str(c.during))]
+        for during, number in {(cue.during, cue.auction) for cue in here}:
+            self._calls[during, number] += self._box.now >= self.auctions[number].closes_at
+        for cue in here:
+            if self._calls[cue.during, cue.auction] >= cue.call and cue in self._waiting:
                 self._waiting.remove(cue)
                 self._interrupt(cue)
 

@@ -6,6 +6,7 @@ from datetime import date, datetime
 from typing import TYPE_CHECKING
 
 from spotlight_sandbox.promises.handovers import SentAuction
+from spotlight_sandbox.promises.lasting_facts import lasting_facts
 from spotlight_sandbox.promises.records import Json
 
 if TYPE_CHECKING:
@@ -32,6 +33,7 @@ class Memory:
         """By day, each paid creative that came up, and None when one came down."""
         self.case_amounts: dict[str, list[tuple[datetime, int | None]]] = defaultdict(list)
         """By case, each amount that it came to name, and None when its cause went."""
+        self.known_before_the_loss: set[str] = set()
 
     def changed(self, topic: str, current: dict[str, object]) -> list[str]:
         """The names whose value is now gone, or no longer the first one seen."""
@@ -39,6 +41,8 @@ class Memory:
         return [name for name, value in seen.items() if current.get(name) != value]
 
     def watch(self, world: "World") -> None:
+        if world.story.of("copy_table") and not world.story.has_lost_a_table:
+            self.known_before_the_loss = set(lasting_facts(world.records))
         today = world.answers[0]
         paid = today.creative["id"] if today.creative and today.creative != world.house_ad else None
         if [None, *self.served[today.day]][-1] != paid:

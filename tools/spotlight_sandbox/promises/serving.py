@@ -99,13 +99,12 @@ def charged_back_ads_stay_down(world: World) -> Iterator[str]:
             is_paid_again = any(
                 t.was_shown and t.day == turn.day and t is not turn for t in world.turns
             )
-            if (
-                in_row
-                or (not is_paid_again
+            if in_row or (
+                not is_paid_again
                 and any(
                     answer.day == turn.day and answer.creative == turn.creative
                     for answer in world.answers
-                ))
+                )
             ):
                 yield f"{turn.user}'s ad is up after DEACTIVATE ran for {dispute['id']}"
 

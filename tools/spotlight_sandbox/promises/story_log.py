@@ -20,6 +20,7 @@ class Act:
     began_at: datetime
     cents: int = 0
     answered_at: datetime | None = None
+    last_tried_at: datetime | None = None
     tries: int = 0
     is_refused: bool = False
 

@@ -32,6 +32,9 @@ class JobQueue:
 
     def run_now(self, tx: Transaction, job: Job) -> None:
         """Triggers a sweep of its auction's jobs as soon as `tx` commits."""
+        if job.must_not_overlap and (stored := tx.get(keys.job(job.id))):
+            # A sweep may have claimed that one, and be sending it. This one waits its claim out.
+            job = replace(job, due_at=max(job.due_at, stored.due_at))
         self.schedule(tx, job)
         # The jobs of no auction have nothing to do with each other, and can be many.
         scope = job.id if job.auction_id == NO_AUCTION else job.auction_id

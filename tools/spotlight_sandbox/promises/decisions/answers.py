@@ -6,6 +6,7 @@ from spotlight_sandbox.promises.decisions.slot import marker_at
 from spotlight_sandbox.promises.decisions.story_world import PlatformEvent, StoryWorld
 from spotlight_sandbox.promises.decisions.turn_order import ENDINGS
 from spotlight_sandbox.promises.handovers import SentAuction
+from spotlight_sandbox.promises.ranking import awaits_a_person
 from spotlight_sandbox.promises.records import Json
 from spotlight_sandbox.promises.world import day_end, day_start
 
@@ -50,6 +51,9 @@ def _holds_the_day(world: StoryWorld, auction: SentAuction, won: PlatformEvent) 
 
 def auctions_are_reported_as_they_stand(world: StoryWorld) -> Iterator[str]:
     for auction in world.sent_auctions.values():
+        # Its saga may yet be restarted, and put the winner's ad up late.
+        if awaits_a_person(world, auction.id):
+            continue
         answer = world.box.http("GET", f"/auctions/{auction.id}").json()
         bidders = [each for user in auction.ranking if (each := _bidder(world, auction, user))]
         due = {"status": status_due(world, auction), "winner": _winner(world, auction)}

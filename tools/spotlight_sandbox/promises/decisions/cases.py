@@ -51,7 +51,7 @@ def _causes(
                 "actionable"
             ] or world.now < opened_at + 25 * _HOUR
         case "credit_note_refused", InvoiceBooks():
-            is_refused = stripe_may_refuse_notes(world) or is_overpaid
+            is_refused = stripe_may_refuse_notes(world) or is_overpaid or _is_past_its_total(book)
             return is_refused or was_troubled or _is_raced(book, opened_at), is_refused
         case "refund_owed", InvoiceBooks():
             is_plain = len(book.charges) == 1 and not (book.disputes or book.notes or book.refunds)
@@ -72,6 +72,13 @@ def _causes(
         case "saga_failed", _:
             return was_troubled, True
     return cause["kind"] == "short_served", True
+
+
+def _is_past_its_total(book: InvoiceBooks) -> bool:
+    """Stripe counts the refunds that have no note against what is left to credit."""
+    linked = sum(link["amount_refunded"] for note in book.notes for link in note["refunds"])
+    refunded = sum(each["amount"] for each in book.refunds)
+    return bool(book.noted_cents + refunded - linked > book.invoice["total"])
 
 
 def _is_raced(book: InvoiceBooks, at: datetime) -> bool:

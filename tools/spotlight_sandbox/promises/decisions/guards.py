@@ -12,6 +12,7 @@ from spotlight_sandbox.promises.decisions import (
     notes,
     notices,
     orders,
+    restoring,
     slot,
     turn_order,
     upkeep,
@@ -20,6 +21,7 @@ from spotlight_sandbox.promises.decisions.story_world import Checks
 
 # True in a lull and at the end, whatever has been lost and restored.
 OUTCOMES: Checks = {
+    "P3": [restoring.nothing_known_goes_backwards],
     "P5": [notes.cancelled_sales_are_repaid_at_once],
     "P6": [
         notes.notes_are_of_the_right_kind,

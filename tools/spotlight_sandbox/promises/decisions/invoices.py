@@ -1,5 +1,6 @@
 """P10: what an invoice says, what tax it bears, and which card pays it."""
 
+from collections import Counter
 from collections.abc import Iterator
 from fractions import Fraction
 
@@ -63,7 +64,7 @@ def replacements_charge_nobody(world: StoryWorld) -> Iterator[str]:
     for book in world.books:
         standing = [each for each in book.replacements if each["status"] != "void"]
         orders = world.story.of("reissue", book.id)
-        if sorted(each["total"] for each in standing) > sorted(each.cents for each in orders):
+        if Counter(each["total"] for each in standing) - Counter(each.cents for each in orders):
             yield f"{book} has a replacement that nobody ordered"
         customer_id = book.invoice["customer"]
         moved = world.box.stripe.all("customer_balance_transaction", customer=customer_id)

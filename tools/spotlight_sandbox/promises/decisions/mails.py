@@ -82,7 +82,10 @@ def mails_go_out_at_once_and_once(world: StoryWorld) -> Iterator[str]:
         ending = world.event("declined", "won", auction_id=book.auction_id, user_id=book.user)
         if link and mails and world.is_late(link.at, mails[0].at, PROMPTLY):
             yield f"the link of {book} was mailed late"
-        if len(mails) > 1 + len(story.of("send_link", book.id)) and not story.troubles:
+        if (
+            len(mails) > 1 + sum(act.tries for act in story.of("send_link", book.id))
+            and not story.troubles
+        ):
             yield f"the link of {book} was mailed {len(mails)} times"
         if ending and any(mail.at > ending.at + PROMPTLY for mail in mails):
             yield f"the link of {book} was mailed when its turn was over"

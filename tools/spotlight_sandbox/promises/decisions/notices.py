@@ -12,6 +12,7 @@ from spotlight_sandbox.promises.decisions.story_world import (
     from_unix,
     in_euros,
 )
+from spotlight_sandbox.promises.handovers import SentAuction
 from spotlight_sandbox.promises.ranking import awaits_a_person
 from spotlight_sandbox.promises.records import Json
 from spotlight_sandbox.promises.world import day_end, day_start
@@ -104,33 +105,36 @@ def _reminder(
 def each_unsold_day_has_its_notice(world: StoryWorld) -> Iterator[str]:
     for auction in world.sent_auctions.values():
         notices = _notices(world, f"house ad on {auction.day}", f"Auction: {auction.id}")
-        is_shown = bool(world.event("live", auction_id=auction.id))
-        is_unsold = bool(auction.ranking) and not is_shown
-        if (
-            is_unsold
-            and status_due(world, auction) == "house_ad"
-            and not notices
-            and not awaits_a_person(world, auction.id)
-        ):
+        is_unsold = bool(auction.ranking) and not world.event("live", auction_id=auction.id)
+        # While a payment is in flight the day may yet be sold, and `payment_stuck` tells of that.
+        is_open = any(b.auction_id == auction.id and b.is_payable for b in world.books)
+        is_due = is_unsold and status_due(world, auction) == "house_ad" and not is_open
+        if is_due and not notices and not awaits_a_person(world, auction.id):
             yield f"nobody was told that {auction.day} gets the house ad"
-        # A refund of it all makes the day unsold, until that refund fails.
-        has_failed_refund = any(b.refunds != b.standing_refunds for b in world.books)
-        if (
-            (notices
-            and not (is_unsold or has_failed_refund))
-            or (len(notices) > 1
-            and not world.story.troubles)
-        ):
+        is_repeated = len(notices) > 1 and not world.story.troubles
+        if is_repeated or (notices and not (is_unsold or _may_be_sold_after_all(world, auction))):
             yield f"{auction.id} got {len(notices)} notices of a house ad"
         for notice in notices:
-            endings = world.events("skipped", "declined", auction_id=auction.id)
-            facts = [
-                f"{e['user_id']}: {e['reason']}"
-                for e in endings
-                if e.published_at < notice.at - PROMPTLY
-                or world.event("house_ad", auction_id=auction.id, reason_code="no_bidder_left")
-            ]
-            if notice.at < day_start(auction.day):
-                facts.append(f"spotlight auction cancel {auction.id}")
-            for fact in (each for each in facts if each not in notice.message):
-                yield f"the notice of the house ad on {auction.day} does not say {fact!r}"
+            for fact in _facts_of_an_unsold_day(world, auction, notice.at):
+                if fact not in notice.message:
+                    yield f"the notice of the house ad on {auction.day} does not say {fact!r}"
+
+
+def _may_be_sold_after_all(world: StoryWorld, auction: SentAuction) -> bool:
+    """The refund that lost the day has failed, or a chargeback has passed the day on."""
+    has_failed_refund = any(book.refunds != book.standing_refunds for book in world.books)
+    return has_failed_refund or bool(world.reclaims(auction.id))
+
+
+def _facts_of_an_unsold_day(world: StoryWorld, auction: SentAuction, at: datetime) -> Iterator[str]:
+    house_ad = world.event("house_ad", auction_id=auction.id)
+    known_by = (
+        at
+        if house_ad and house_ad.at < at and len(world.reclaims(auction.id)) == 0
+        else at - PROMPTLY
+    )
+    for ending in world.events("skipped", "declined", auction_id=auction.id):
+        if ending.at < known_by:
+            yield f"{ending['user_id']}: {ending['reason']}"
+    if at < day_start(auction.day):
+        yield f"spotlight auction cancel {auction.id}"

@@ -78,7 +78,7 @@ def no_money_moves_in_a_pause(world: StoryWorld) -> Iterator[str]:
     story = world.story
     writes = [c for c in world.box.calls if c.service == "stripe" and c.writes]
     for since in filter(None, (each.answered_at for each in story.of("pause_money"))):
-        resumed = (a for a in story.of("resume_money") if (a.answered_at or world.now) > since)
+        resumed = (a for a in story.of("resume_money") if (a.last_tried_at or world.now) > since)
         until: datetime = min((each.began_at for each in resumed), default=world.now)
         for call in (each for each in writes if since + PROMPTLY < each.at < until):
             yield f"{call.operation} {call.target} was sent while money was paused"

@@ -128,12 +128,10 @@ def _may_be_kept_off(world: StoryWorld, book: InvoiceBooks, by: datetime) -> boo
 
 def visitors_see_what_the_events_say(world: StoryWorld) -> Iterator[str]:
     """The checker is a visitor too: it asks for the ad after every write."""
-    for auction in world.sent_auctions.values():
-        changes = world.events("live", "pulled", day=str(auction.day))
-        due = [each["creative_id"] for each in changes if each.kind == "live"]
-        due += [None] * any(
-            each.kind == "pulled" and each.at < day_end(auction.day) for each in changes
-        )
-        seen = world.memory.served.get(auction.day, [])
+    for day in {auction.day for auction in world.sent_auctions.values()}:
+        due = [each["creative_id"] for each in world.events("live", day=str(day))]
+        seen, pulled = world.memory.served.get(day, []), world.event("pulled", day=str(day))
+        if pulled and (pulled.at < day_end(day) - PROMPTLY or None in seen):
+            due.append(None)
         if seen != due and not world.story.of("lose_row"):
-            yield f"visitors saw {seen} on {auction.day}, and the events say {due}"
+            yield f"visitors saw {seen} on {day}, and the events say {due}"

@@ -115,7 +115,10 @@ def _has_cause(world: StoryWorld, bid: Json, ending: PlatformEvent) -> bool:
         "not_paid_in_time": lambda: (
             is_closed or charges or world.event("payment_link", user_id=bid["user_id"])
         ),
-        "invoice_voided": lambda: books and books[-1].log.by_others("voided", books[-1].invoice),
+        # Closing a cancelled auction can void it before its saga has seen why.
+        "invoice_voided": lambda: (
+            books and (is_closed or books[-1].log.by_others("voided", books[-1].invoice))
+        ),
         "invoice_changed": lambda: (
             books and (books[-1].is_credited_unpaid or world.difference_from_bid(books[-1]))
         ),
