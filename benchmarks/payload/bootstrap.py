@@ -22,7 +22,7 @@ class Context:
 
 def peak_mib() -> float:
     # Not getrusage: its peak is inherited from the parent process.
-    with open("/proc/self/status") as status:
+    with open("/proc/self/status") as status:  # noqa: PTH123 (pathlib is the handler's to import)
         return next(int(line.split()[1]) for line in status if line.startswith("VmHWM")) / 1024
 
 

@@ -133,7 +133,7 @@ def test_trace_prints_a_failing_story_as_played_and_as_shrunk():
 
 
 def test_a_fault_in_the_sandbox_fails_its_seed_and_the_rest_go_on():
-    def break_once(_box, times=iter([True, False])):
+    def break_once(_box, times=iter([True, False])):  # noqa: B008
         if next(times):
             raise KeyError("broken")
 

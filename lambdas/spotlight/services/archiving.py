@@ -41,6 +41,16 @@ def ask_for_e_invoice(wiring: Wiring, tx: Transaction, sale: Sale) -> None:
         wiring.jobs.enqueue(tx, JobKind.ARCHIVE, xml_id, sale.auction_id, sale.total_cents or 0)
 
 
+def ask_for_missing(wiring: Wiring, job: Job, tx: Transaction) -> None:
+    """For a correction whose receipts may have been lost: its PDF, or else its e-invoice."""
+    if (pdf := tx.get(keys.archived(job.auction_id, job.subject))) is None:
+        wiring.jobs.schedule_once(tx, job)
+        return
+    xml_id = require(e_invoice_id(pdf.document.kind, pdf.document.stripe_id), "PDF")
+    if tx.get(keys.archived(job.auction_id, xml_id)) is None:
+        _ask_for_correction(wiring, tx, pdf.document)
+
+
 def files_of(
     wiring: Wiring, reader: Snapshot, sale: Sale, pdf: ArchiveReceipt
 ) -> dict[str, str] | None:

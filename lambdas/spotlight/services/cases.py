@@ -23,7 +23,11 @@ def close_case(wiring: Wiring, seen: Case, by: str, reason: str) -> None:
         stored = tx.require(keys.case(seen.id))
         if stored.dismissed_by:
             return  # A commit whose reply was lost runs again, and finds its own work.
-        if stored.details.amount_cents != seen.details.amount_cents or not stored.is_open:
+        is_as_seen = (stored.details.amount_cents, stored.times_opened) == (
+            seen.details.amount_cents,
+            seen.times_opened,
+        )
+        if not (is_as_seen and stored.is_open):
             raise Conflict(seen.id, "it has just changed, so nothing was done; look at it again")
         wiring.cases.dismiss(tx, seen.id, by, reason)
 
@@ -38,6 +42,8 @@ def _take_over(wiring: Wiring, owed: CaseDetails, dismiss: Callable[[Transaction
     store = wiring.store
     sale = sales.sale_at(Snapshot(store), store.require(keys.sale_pointer(owed.subject)))
     with leased(store, sale) as lease:
+        if store.require(keys.case(owed.id)).dismissed_by:
+            return  # Somebody has just taken it over, and it must not count twice.
         now, balance = utc_now(), settling.decide_and_read(wiring, lease, sale)
         settling.check_no_refund_in_doubt(lease, balance, now)
         if balance.not_ours_cents < owed.amount_cents:

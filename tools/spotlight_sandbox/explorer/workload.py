@@ -132,9 +132,12 @@ class _ConcurrentPlayer(Player):
         """As after a bad deploy: for a while, every execution that enters this state fails."""
         box, until = self._box, self._box.now + event.lasting
         self._log.troubles.append((box.now, until))
-        box.before_state(
-            lambda each, state: state == event.saga and box.now < until and box.fail(each)
-        )
+
+        def fail(execution: LocalExecution, state: str) -> None:
+            if state == event.saga and box.now < until:
+                box.fail(execution)
+
+        box.before_state(fail)
 
     def _at_stripe(self, event: Event, invoice: Json) -> None:
         box, labels = self._box, invoice["metadata"]

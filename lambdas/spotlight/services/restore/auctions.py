@@ -136,6 +136,7 @@ def _recover_invoice(run: RestoreRun, sale: Sale, found: StripeFindings) -> None
             chargebacks.carry_out(wiring, dispute.id)
     balance = repayments.recover_money(run, sale)
     atomically(store, partial(_leave_invoice_jobs, run, sale, balance))
+    invoices.file_corrections(run, sale, balance)
 
 
 def _leave_invoice_jobs(

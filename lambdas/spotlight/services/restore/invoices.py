@@ -2,12 +2,14 @@
 
 import re
 from dataclasses import replace
+from functools import partial
 
 from spotlight.adapters.dynamodb import keys
 from spotlight.adapters.dynamodb.store import Snapshot
 from spotlight.adapters.dynamodb.transaction import Transaction, atomically
 from spotlight.domain import audit
 from spotlight.domain.auction import SealedBid
+from spotlight.domain.balance import InvoiceBalance
 from spotlight.domain.calendar import utc_now
 from spotlight.domain.cases import CaseKind, case_id
 from spotlight.domain.documents import DocumentKind, document_id
@@ -138,3 +140,17 @@ def _file(run: RestoreRun, sale: Sale, invoice: Invoice) -> None:
         wiring.cases.resolve(tx, case_id(CaseKind.CHANGED_IN_STRIPE, f"{invoice.id}/unknown"))
 
     atomically(wiring.store, decide)
+
+
+def file_corrections(run: RestoreRun, sale: Sale, balance: InvoiceBalance) -> None:
+    """Settling asks for each to be archived only once, and may remember that it has."""
+    notes = ((note.id, note.total_cents) for note in (*balance.notes, *balance.void_notes))
+    kinds = {
+        DocumentKind.CREDIT_NOTE: notes,
+        DocumentKind.INVOICE: balance.replacement_cents.items(),
+    }
+    for kind, documents in kinds.items():
+        for stripe_id, cents in documents:
+            job = Job(JobKind.ARCHIVE, document_id(kind, stripe_id), sale.auction_id, utc_now())
+            ask = partial(archiving.ask_for_missing, run.wiring, replace(job, amount_cents=cents))
+            atomically(run.wiring.store, ask)

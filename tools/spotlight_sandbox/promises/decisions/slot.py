@@ -36,7 +36,7 @@ def chargebacks_follow_their_table(world: StoryWorld) -> Iterator[str]:
             taken_at = from_unix(withdrawals(dispute)[0]["created"])
             news = book.log.first("charge.dispute.funds_withdrawn", dispute)
             allowed = world.heard_at(news, taken_at) - taken_at + 2 * PROMPTLY
-            if world.is_late(taken_at, decided and decided.at, allowed):
+            if world.is_late(taken_at, decided.at if decided else None, allowed):
                 yield f"DEACTIVATE was late for {dispute['id']}"
             if not decided or world.story.of("lose_row"):
                 continue

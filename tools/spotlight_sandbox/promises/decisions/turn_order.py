@@ -1,6 +1,6 @@
 """P10: who has a turn, in what order, and why each loses it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import datetime, timedelta
 
 from spotlight_sandbox.promises.decisions.story_world import (
@@ -52,7 +52,7 @@ def _turn(world: StoryWorld, auction: SentAuction, bid: Json, began_at: datetime
     ending = world.event(*ENDINGS, auction_id=auction.id, user_id=user)
     if not books:
         is_open = began_at + PROMPTLY < _closed_at(world, auction, at_the_earliest=True)
-        if is_open and world.is_late(began_at, ending and ending.at, PROMPTLY):
+        if is_open and world.is_late(began_at, ending.at if ending else None, PROMPTLY):
             yield "was next, and got no invoice in good time"
     elif books[0].log.by_us("finalized", books[0].invoice):
         issued_at = from_unix(books[0].invoice["status_transitions"]["finalized_at"])
@@ -98,7 +98,7 @@ def _has_cause(world: StoryWorld, bid: Json, ending: PlatformEvent) -> bool:
     books = world.books_of(auction.id, bid["user_id"])
     charges = [each for book in books for each in stripe.all("charge", invoice=book.id)]
     is_closed = _closed_at(world, auction, at_the_earliest=True) <= at
-    causes = {
+    causes: dict[str, Callable[[], object]] = {
         "barred": lambda: (
             world.strikes(bid["user_id"], at - PROMPTLY * 30)[1] >= world.strike_limit
             or world.strikes(bid["user_id"], at)[1] >= world.strike_limit
