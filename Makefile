@@ -48,7 +48,7 @@ install-check: $(READY) ## Install from a wheel and from a git URL, and run the 
 bench: $(READY) ## Measure cold starts, calls and growth (needs Python 3.13)
 	$(BIN)/python -m benchmarks
 
-contract: $(READY) ## Write docs/openapi.json anew from the handlers' types
+contract: $(READY) ## Write docs/openapi.json and docs/events.json anew from the code's types
 	$(BIN)/python -m spotlight_cli.contract docs
 
 lock: ## Pin anew after a change to pyproject.toml; UPGRADE=--upgrade takes newer versions

@@ -1,6 +1,7 @@
 """docs/openapi.json, against the code, the stack and real replies."""
 
 import json
+import re
 import subprocess
 import sys
 from datetime import date, timedelta
@@ -128,3 +129,10 @@ def test_schemathesis_finds_no_fault_in_the_served_sandbox(tmp_path):
         )
     assert run.returncode == 0, run.stdout + run.stderr
     assert f"Tested: {len(OPERATIONS)}" in run.stdout
+
+
+def test_the_help_of_make_contract_names_every_file_that_it_writes(tmp_path):
+    subprocess.run([sys.executable, "-m", "spotlight_cli.contract", tmp_path], check=True)
+    makefile = (PROJECT_ROOT / "Makefile").read_text(encoding="utf-8")
+    (line,) = (each for each in makefile.splitlines() if each.startswith("contract:"))
+    assert set(re.findall(r"docs/(\S+)", line)) == {each.name for each in tmp_path.iterdir()}

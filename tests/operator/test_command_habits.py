@@ -1,5 +1,6 @@
 """What every command does alike: plans, JSON, and plain words when something is wrong."""
 
+import re
 from datetime import date, timedelta
 from pathlib import Path
 
@@ -30,6 +31,18 @@ def test_a_command_that_writes_takes_yes_a_reason_and_json(group):
     for name, command in get_command(group.app).commands.items():
         options = {option for each in command.params for option in each.opts}
         assert options >= ({"--json"} if name in ONLY_READ else {"--json", "--yes", "--reason"})
+
+
+def test_the_help_files_each_command_under_whose_job_it_is():
+    shown = CliRunner(env={"COLUMNS": "200"}).invoke(app, ["--help"]).output
+    words = [re.findall(r"\w+", line) for line in shown.splitlines()]
+    starts = [line[0] for line in words if line]
+    assert starts[starts.index("saga") :] == [
+        *("saga", "money", "restore"),
+        *("Keep", "books", "archive"),
+        *("Deploy", "setup", "doctor", "smoke"),
+    ]
+    assert "DATEV" in next(line for line in words if line[:1] == ["books"])
 
 
 def test_json_says_whether_a_command_changed_anything_and_invoices_go_by_number(desk):

@@ -22,13 +22,13 @@ COMMANDS = {
     "creative": (OPERATE, "Revoke a creative."),
     "strikes": (OPERATE, "List and lift strikes."),
     "saga": (OPERATE, "Restart a saga that kept failing."),
-    "books": (BOOKS, "Write a month's CSV, matched against Stripe and the archive."),
+    "money": (OPERATE, "Pause or resume every write to Stripe."),
+    "restore": (OPERATE, "Copy lost items back from a restored table and catch up from Stripe."),
+    "books": (BOOKS, "Write a period's books as CSV or DATEV, with VAT totals and a tie-out."),
     "archive": (BOOKS, "Verify or export the invoice archive."),
     "setup": (DEPLOY, "Store the secrets and register the Stripe webhook."),
     "doctor": (DEPLOY, "Check an environment and say how to fix it."),
     "smoke": (DEPLOY, "Prove a test environment with Stripe's test cards."),
-    "money": (DEPLOY, "Pause or resume every write to Stripe."),
-    "restore": (DEPLOY, "Copy lost items back from a restored table and catch up from Stripe."),
 }
 
 app = typer.Typer(
