@@ -1,12 +1,15 @@
 import json
-from datetime import timedelta
+from datetime import date, timedelta
 
 import pytest
 import stripe
 
 from spotlight.adapters.dynamodb.pause import set_pause
 from spotlight.domain.stripe_events import EVENT_TYPES
-from spotlight_sandbox.stripe_double import Fault
+from spotlight_sandbox.scenarios.bidders import stage
+from spotlight_sandbox.scenarios.events import hand_over
+from spotlight_sandbox.scenarios.story import Bid
+from spotlight_sandbox.stripe_double import Fault, StripeDouble
 
 SECRETS = ("stripe-key", "stripe-webhook", "invoice-keys", "creative-keys")
 SAMPLE_AD = json.dumps(
@@ -121,11 +124,33 @@ def test_a_key_that_may_be_another_accounts_needs_a_yes(ready, command):
     ready.stripe.call("DELETE", f"/v1/webhook_endpoints/{endpoints(ready)[0]['id']}")
     result = command(ready, *rotate, env=TYPED)
     assert (result.exit_code, "another Stripe account" in result.output) == (2, True)
+    assert "the first invoice would tie dev to it for good" in result.output
     assert (secret(ready, "stripe-key"), endpoints(ready)) == ("sk_test_old", [])
 
     ready.advance(MINUTE)
     assert command(ready, *rotate, "--yes", env=TYPED).exit_code == 0
     assert secret(ready, "stripe-key") == "sk_test_double"
+
+
+def test_once_it_has_sold_an_invoice_tells_whose_key_it_is_and_nobody_is_asked(ready, command):
+    def rotate_to(key, *options):
+        return command(
+            ready, "setup", "--rotate", "stripe-key", *options, env={"STRIPE_API_KEY": key}
+        )
+
+    hand_over(ready, stage(ready, date(2027, 3, 1), [Bid("ada", 50_000)]))
+    ready.rest()
+    other, own_handle = StripeDouble("sk_test_other", account_id="acct_other"), ready.stripe.handle
+    ready.stripe.handle = other.handle
+    refused = rotate_to(other.api_key, "--yes")
+    assert (refused.exit_code, secret(ready, "stripe-key")) == (2, "sk_test_double")
+    assert "the Stripe key is another account's" in refused.output
+
+    ready.stripe.handle, ready.stripe.api_key = own_handle, "sk_test_rotated"
+    ready.stripe.call("DELETE", f"/v1/webhook_endpoints/{endpoints(ready)[0]['id']}")
+    stored = rotate_to("sk_test_rotated")
+    assert (stored.exit_code, secret(ready, "stripe-key")) == (0, "sk_test_rotated")
+    assert ("another Stripe account" in stored.output, len(endpoints(ready))) == (False, 1)
 
 
 def test_a_live_environment_refuses_a_test_key(bare, command):

@@ -61,6 +61,7 @@ def setup(
 
 
 def _stripe_key(system: Connection, replace: bool, yes: bool) -> None:
+    from spotlight.adapters.dynamodb import keys
     from spotlight_cli.deployment.secrets import read_secret, store_secret
     from spotlight_cli.deployment.webhook import find_endpoints, signing_secret
 
@@ -77,11 +78,16 @@ def _stripe_key(system: Connection, replace: bool, yes: bool) -> None:
     secret = signing_secret(system)
     current, others = find_endpoints(system, secret, candidate)
     if old_key and secret and not (current or others):
-        confirm(
-            f"This key does not see the webhook endpoint of {system.env}. If it belongs to another "
-            "Stripe account, every bidder will be passed over and no chargeback will be seen.",
-            yes=yes,
-        )
+        # With a bound invoice, another account's key has just been refused.
+        binding = wiring.store.get(keys.environment())
+        if not (binding and binding.invoice_id):
+            confirm(
+                f"This key does not see the webhook endpoint of {system.env}, so it may belong to"
+                " another Stripe account.",
+                "Only that account's customers could then pay, and the first invoice would tie"
+                f" {system.env} to it for good.",
+                yes=yes,
+            )
     store_secret(system, name, key)
     typer.echo("Stripe key: stored")
 
