@@ -119,6 +119,23 @@ def test_an_operator_follows_the_notices_with_the_commands_that_they_name(served
     assert "Cancelled." in run(f"{last_named('auction cancel')} --yes")
 
 
+def test_one_mail_is_read_as_plain_text(served):
+    assert served.hand_over(served.handover(bids=[{"user": "wil", "cents": 900}])).ok
+    mails = json.loads(command(served, "mail").stdout)
+    assert [each["number"] for each in mails] == list(range(1, len(mails) + 1))
+    (sent,) = (each for each in mails if each["to"].startswith("wil@"))
+    (pdf,) = sent["attachments"]
+
+    assert command(served, "mail", str(sent["number"])).stdout == (
+        f"Date: {sent['at']}\nTo: {sent['to']}\nSubject: {sent['subject']}\n"
+        f"Attachment: {pdf}\n\n{sent['body']}"
+    )
+    assert command(served, "mail", "last").stdout == command(served, "mail", str(len(mails))).stdout
+    for wrong in ("0", str(len(mails) + 1), "first"):
+        run = command(served, "mail", wrong)
+        assert (run.exit_code, f"from 1 to {len(mails)}, or last" in run.stderr) == (2, True)
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
@@ -164,3 +181,9 @@ def test_ctrl_c_stops_it_cleanly(tmp_path):
             child.send_signal(signal.SIGINT)
         _, errors = child.communicate()
     assert (child.returncode, errors, list(tmp_path.iterdir())) == (0, b"", [])
+
+
+def test_reading_a_mail_before_any_was_sent_says_so(served, monkeypatch):
+    monkeypatch.setattr(type(served), "mail", lambda _self: [])
+    run = command(served, "mail", "last")
+    assert (run.exit_code, "No mail has been sent yet." in run.stderr) == (2, True)

@@ -7,7 +7,7 @@ import signal
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -18,6 +18,7 @@ from spotlight_cli.connection_errors import Problem, one_line_errors
 from spotlight_cli.connection_settings import read_env_file
 from spotlight_cli.overwriting import check_may_replace
 from spotlight_cli.sandbox_remote import RemoteSandbox
+from spotlight_cli.terminal import printable
 from spotlight_sandbox.scenarios import story
 
 app = typer.Typer(add_completion=False)
@@ -173,10 +174,33 @@ def customers(context: typer.Context, env_file: EnvFile = None) -> None:
 
 
 @app.command()
-def mail(context: typer.Context, env_file: EnvFile = None) -> None:
-    """List the mail to advertisers and to the operator, oldest first, as JSON."""
+def mail(
+    context: typer.Context,
+    which: Annotated[
+        str | None,
+        typer.Argument(metavar="[N|last]", help="Print this mail as plain text. The oldest is 1."),
+    ] = None,
+    env_file: EnvFile = None,
+) -> None:
+    """List the mail to advertisers and to the operator, oldest first, as JSON. Or read one."""
     with _remote(context, env_file) as sandbox:
-        typer.echo(json.dumps(sandbox.mail(), indent=2))
+        mails = sandbox.mail()
+        typer.echo(json.dumps(mails, indent=2) if which is None else _as_text(_pick(mails, which)))
+
+
+def _pick(mails: list[dict[str, Any]], which: str) -> dict[str, Any]:
+    if not mails:
+        raise Problem("No mail has been sent yet.")
+    named = {str(each["number"]): each for each in mails} | {"last": mails[-1]}
+    if which not in named:
+        raise Problem(f"There is no mail {which!r}; give a number from 1 to {len(mails)}, or last.")
+    return named[which]
+
+
+def _as_text(sent: Mapping[str, Any]) -> str:
+    lines = [f"Date: {sent['at']}", f"To: {sent['to']}", f"Subject: {sent['subject']}"]
+    lines += [f"Attachment: {name}" for name in sent["attachments"]]
+    return "\n".join(map(printable, [*lines, "", *sent["body"].splitlines()]))
 
 
 @app.command()

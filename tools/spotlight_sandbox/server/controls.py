@@ -62,9 +62,11 @@ class Controls:
         box = self._box
         mails = [(m.at, m.to, m.subject, m.body, list(m.attachments)) for m in box.mail]
         mails += [(n.at, "operator", n.subject, n.message, []) for n in box.notifications]
+        mails.sort(key=lambda mail: mail[0])
         return [
-            {"at": timestamp(at), "to": to, "subject": subject, "body": body, "attachments": files}
-            for at, to, subject, body, files in sorted(mails, key=lambda mail: mail[0])
+            {"number": number, "at": timestamp(at), "to": to}
+            | {"subject": subject, "body": body, "attachments": files}
+            for number, (at, to, subject, body, files) in enumerate(mails, 1)
         ]
 
     def _move_clock(self, table: Table) -> dict[str, str]:
