@@ -71,6 +71,23 @@ def test_money_that_a_chargeback_holds_is_not_refunded_as_well(desk):
     assert refunds(desk) == desk.trail("refund_ordered") == []
 
 
+def test_after_a_lost_partial_chargeback_it_names_the_way_that_stripe_leaves(desk):
+    invoice = desk.sell()
+    desk.until(50)
+    dispute = desk.happen("dispute", invoice, 20_000)
+    desk.happen("lose", dispute)
+    assert desk.stripe.get(dispute)["is_charge_refundable"] is False
+
+    said = desk.run("invoice refund SPOT-0001 --cents 5000 --reason sorry --yes", 2)
+
+    assert "given the payer 200.00 EUR" in said
+    assert "Stripe refunds no part of a charge whose dispute is open or lost" in said
+    assert "send a bank transfer and record it with `spotlight invoice repaid`" in said
+    desk.run("invoice repaid SPOT-0001 --cents 5000 --reason sorry --yes")
+    assert ([total for total, _ in notes(desk)], refunds(desk)) == ([20_000, 5_000], [])
+    assert (desk.broken_promises(), desk.cases()) == ([], {})
+
+
 @pytest.mark.parametrize(("outcome", "sent"), [("lose", []), ("win", [5_000])])
 def test_a_chargeback_that_overtakes_the_refund_counts_towards_it(desk, monkeypatch, outcome, sent):
     invoice = desk.sell()

@@ -116,6 +116,7 @@ def _charged_back(wiring: Wiring, balance: InvoiceBalance) -> Conflict:
     held = money(balance.charged_back_cents, wiring.settings.currency)
     return Conflict(
         "invoice",
-        f"a chargeback has already given the payer {held}, and Stripe refunds no disputed charge."
-        " To give more, send a bank transfer and record it with `spotlight invoice repaid`",
+        f"a chargeback has already given the payer {held}, and Stripe refunds no part of a charge"
+        " whose dispute is open or lost. To give more, send a bank transfer and record it with"
+        " `spotlight invoice repaid`",
     )
