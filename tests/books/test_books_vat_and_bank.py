@@ -188,6 +188,29 @@ def test_every_kind_of_money_in_skr04_with_accounts_of_ones_own(office):
     assert max((row[13] for row in cells), key=len) == f'Rechnung Café "??"; ,\'=1+1 {"x" * 33}'
 
 
+def test_a_replacement_invoice_is_booked_under_its_originals_voucher(office):
+    invoice_id = office.sell()
+    office.stripe.dispute(invoice_id)
+    office.go_to("2027-03-20")
+    office.stripe.win(invoice_id)
+    office.go_to("2027-04-02")
+    assert office.run(f"invoice reissue {invoice_id} --reason won --yes").exit_code == 0
+
+    # April has no row of the original, so its number must be looked up.
+    (replacement,) = office.rows("2027-04 --datev EXTF_april.csv")
+    office.rows("2027 --datev EXTF_year.csv")
+
+    def bookings(name):
+        return list(csv.reader(Path(name).read_text("cp1252").splitlines()[2:], delimiter=";"))
+
+    (booking,) = bookings("EXTF_april.csv")
+    assert (replacement["number"], booking[10]) == ("SPOT-0002", "SPOT-0001")
+    assert booking[13].startswith("Ersatzrechnung SPOT-0002 ")
+    assert datev_balances("EXTF_april.csv")[1] == {10000: 59_500, 8400: -59_500}
+    assert {row[10] for row in bookings("EXTF_year.csv") if "10000" in row[6:8]} == {"SPOT-0001"}
+    assert datev_balances("EXTF_year.csv")[1][10000] == 0
+
+
 @pytest.mark.parametrize(
     ("settings", "period", "message"),
     [

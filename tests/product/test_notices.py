@@ -132,6 +132,29 @@ def test_a_winner_who_drops_out_is_told_of_while_the_day_can_be_sold(play, loss,
     assert len(notices(play, "house ad")) == 1
 
 
+@pytest.mark.parametrize(
+    ("loss", "reason"),
+    [
+        (lambda play: play.revoke(), "the creative is revoked"),
+        (lambda play: play.stripe.refund(play.customer()), "all of the payment has been refunded"),
+    ],
+)
+def test_a_payer_who_drops_out_just_before_the_win_is_told_of_at_once(play, loss, reason):
+    def before(_execution, state):
+        if state == "WON_SLOT":
+            loss(play)
+            play.box.rest()
+
+    play.box.before_state(before)
+    play.sell(first="pays")
+    (notice,) = notices(play, "house ad")
+    assert notice.at - play.auction.closes_at < timedelta(minutes=1)
+    assert f"first: {reason}" in notice.message
+    assert "auction cancel" in notice.message
+    assert play.keeps_every_promise(50)
+    assert len(notices(play, "house ad")) == 1
+
+
 def test_a_day_that_is_lost_at_midnight_is_not_offered_for_sale(play):
     play.sell().until(2)
     bucket = play.box.environ["SPOTLIGHT_CREATIVE_BUCKET"]

@@ -21,8 +21,8 @@ DONE = {"Type": "Succeed"}
 ANY_ERROR = [{"ErrorEquals": ["States.ALL"], "Next": "Done"}]
 
 
-def start(box, first_state, name="run", payload=None):
-    states = {"First": first_state, "Done": DONE}
+def start(box, first_state, name="run", payload=None, **other_states):
+    states = {"First": first_state, "Done": DONE, **other_states}
     box.system.executions.definitions["auction"] = json.dumps(
         {"StartAt": "First", "States": states}
     )
@@ -98,6 +98,34 @@ def test_an_abort_is_final(box, tokens):
     assert refusal(answer, box, tokens[0]) == "TaskTimedOut"
     box.advance(timedelta(hours=1))
     assert (run.status, box.history(run.arn)[-1]["type"]) == ("ABORTED", "ExecutionAborted")
+
+
+def test_a_redrive_resumes_at_the_failed_state_and_only_after_a_failure(box, tokens):
+    client = box.client("stepfunctions")
+    first = {"Type": "Pass", "Result": "passed", "ResultPath": "$.first", "Next": "Second"}
+    run = start(box, first, Second=CALLBACK | {"ResultPath": "$.second"})
+    assert refusal(client.redrive_execution, executionArn=run.arn) == "ExecutionNotRedrivable"
+    client.send_task_failure(taskToken=tokens[0], error="Broken")
+    box.rest()
+    assert (run.status, run.error) == ("FAILED", "Broken")
+
+    client.redrive_execution(executionArn=run.arn)
+    box.rest()
+    answer(box, tokens[1])
+    box.rest()
+
+    (redriven,) = box.executions()
+    assert (redriven.arn, redriven.status, redriven.error) == (run.arn, "SUCCEEDED", None)
+    assert redriven.output == {"first": "passed", "second": "woken"}
+    assert [state for _, state in redriven.states] == ["First", "Second", "Second"]
+    kinds = [event["type"] for event in box.history(run.arn)]
+    assert [kind.removeprefix("Execution") for kind in kinds if kind.startswith("Execution")] == [
+        "Started",
+        "Failed",
+        "Redriven",
+        "Succeeded",
+    ]
+    assert refusal(client.redrive_execution, executionArn=run.arn) == "ExecutionNotRedrivable"
 
 
 def test_a_function_runs_on_after_its_execution_is_aborted(box, monkeypatch):

@@ -38,6 +38,25 @@ def test_a_chargeback_withdraws_the_money_and_blocks_refunds(account):
     assert (account.again(invoice).status, account.notes(invoice)) == ("paid", [])
 
 
+def test_listed_disputes_bring_their_charges_first_ten_refunds(account):
+    """An inquiry, because a test card's chargeback comes before any refund could."""
+    invoice, _ = account.disputed("pm_card_createDisputeInquiry")
+    wanted = {"payment_intent": account.intent(invoice).id, "expand": ["data.charge.refunds"]}
+
+    def embedded():
+        [dispute] = account.api.disputes.list(wanted).data
+        return [
+            each.amount for each in dispute.charge.refunds.data
+        ], dispute.charge.refunds.has_more
+
+    assert embedded() == ([], False)
+    for cents in range(101, 111):
+        account.refund(invoice, amount=cents)
+    assert embedded() == (list(range(110, 100, -1)), False)
+    account.refund(invoice, amount=111)
+    assert embedded() == (list(range(111, 101, -1)), True)
+
+
 def test_an_inquiry_moves_no_money_and_allows_a_refund(account):
     invoice, inquiry = account.disputed("pm_card_createDisputeInquiry")
     assert (inquiry.status, moved(inquiry)) == ("warning_needs_response", [])

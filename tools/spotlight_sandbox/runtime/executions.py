@@ -156,7 +156,7 @@ class LocalStepFunctions(Service):
         if ended.status in ("RUNNING", "SUCCEEDED"):
             raise ServiceError("ExecutionNotRedrivable", f"The execution is {ended.status}")
         entries = (each.get("stateEnteredEventDetails") for each in reversed(ended.history))
-        last = next(filter(None, entries), {"name": None, "input": ended.input_text})
+        last: Json = next(filter(None, entries), {"name": None, "input": ended.input_text})
         redriven = {"id": len(ended.history) + 1, "type": "ExecutionRedriven"}
         execution = replace(
             ended,
