@@ -17,7 +17,6 @@ from spotlight_cli.sandbox_remote import running_sandbox
 from spotlight_cli.smoke import run as smoke_run
 from spotlight_cli.smoke.findings import Assumption, Part
 from spotlight_sandbox.promises import Checker
-from spotlight_sandbox.runtime.iam import Role
 from spotlight_sandbox.runtime.traffic import ServiceError
 from spotlight_sandbox.sandbox import Sandbox
 from spotlight_sandbox.stripe_double import Quirks
@@ -75,10 +74,10 @@ def ctrl_c_when(is_time):
 def deny(monkeypatch, box, principal, denied):
     role = box.system.cloud._roles[f"spotlight-dev-{principal}"]
 
-    def allows(action, *rest):
-        return action != denied and Role.allows(role, action, *rest)
-
-    monkeypatch.setattr(role, "allows", allows)
+    allows = role.allows
+    monkeypatch.setattr(
+        role, "allows", lambda action, *rest: action != denied and allows(action, *rest)
+    )
 
 
 def test_it_passes_over_real_sockets_without_the_control_routes(tmp_path):

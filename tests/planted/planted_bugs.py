@@ -128,8 +128,8 @@ _PAYING = (
     Bug(
         "token-stored-late",
         "AWAIT_PAYMENT reads the invoice first and stores its task token afterwards.",
-        "P9",
-        "slept on",
+        "P10",
+        "went on waiting",
         (
             Edit(
                 payments.wait_for,
@@ -202,7 +202,7 @@ _SETTLING = (
         "refund-unguarded",
         "REFUND repays the whole invoice without asking what has gone back already.",
         "P9",
-        "ended FAILED with no fault",
+        "opened without cause",
         (
             Edit(
                 auction_saga.refund,

@@ -50,11 +50,12 @@ class Sandbox:
         r2_url: str | None = None,
         record_calls: bool = True,
         public_url: str | None = None,
+        environ: Mapping[str, str] = {},
     ) -> None:
         if moto_shims.hosts:
             raise RuntimeError("Another sandbox is still open in this process.")
         deployment = deployed(json.dumps(dict(overrides), sort_keys=True))
-        extra = taxed_environ(overrides) if tax_percent else {}
+        extra = {**(taxed_environ(overrides) if tax_percent else {}), **environ}
         extra |= {"STRIPE_API_BASE": stripe_url} if stripe_url != STRIPE_URL else {}
         extra |= {"SPOTLIGHT_R2_ENDPOINT": r2_url} if r2_url else {}
         extra |= {"SPOTLIGHT_PUBLIC_URL": public_url} if public_url else {}

@@ -212,6 +212,14 @@ class Pulled(AuditDetails):
     by: str | None = None
     reason_code: ReasonCode = ReasonCode.OTHER
 
+    @classmethod
+    def for_chargeback(cls, dispute_id: str) -> "Pulled":
+        return cls("chargeback", dispute_id, reason_code=ReasonCode.CHARGED_BACK)
+
+    @classmethod
+    def for_revocation(cls, by: str) -> "Pulled":
+        return cls("revoked", by=by, reason_code=ReasonCode.CREATIVE_REVOKED)
+
 
 @dataclass
 class AdMissed(AuditDetails):

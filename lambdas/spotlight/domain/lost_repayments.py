@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 
 from spotlight.domain.balance import InvoiceBalance
 from spotlight.domain.dispute import Dispute
+from spotlight.domain.idempotency import IN_DOUBT_FOR
 from spotlight.domain.payments import CreditNote
 from spotlight.domain.settling import repayments_due
 
@@ -18,7 +19,7 @@ def unrecorded_repayments(
     We also write one for a refund that Stripe will not link, so `refunded_at` has those refunds.
     """
     notes = sorted(balance.notes, key=lambda each: each.created_at)
-    disputes = tuple(map(_withdrawn_a_second_earlier, balance.disputes))
+    disputes = tuple(map(_held_for_longer, balance.disputes))
     for count, note in enumerate(notes, 1):
         if not (note.write_key and note.out_of_band_cents):
             continue
@@ -38,12 +39,14 @@ def unrecorded_repayments(
             balance = replace(balance, recorded_cents=repaid_cents)
 
 
-def _withdrawn_a_second_earlier(dispute: Dispute) -> Dispute:
-    """Stripe counts whole seconds, and our note can follow its chargeback within one."""
+def _held_for_longer(dispute: Dispute) -> Dispute:
+    """Our note can follow its chargeback within one of Stripe's whole seconds, or cross its win."""
     moved = tuple(
-        replace(each, created_at=(each.created_at or dispute.created_at) - timedelta(seconds=1))
-        if each.amount_cents < 0
-        else each
+        replace(
+            each,
+            created_at=(each.created_at or dispute.created_at)
+            + (-timedelta(seconds=1) if each.amount_cents < 0 else IN_DOUBT_FOR),
+        )
         for each in dispute.balance_transactions
     )
     return replace(dispute, balance_transactions=moved)

@@ -10,7 +10,6 @@ from spotlight.domain.calendar import utc_now
 from spotlight.domain.dispute import DeactivationRecord
 from spotlight.domain.execution import Execution
 from spotlight.domain.names import dispute_saga_id
-from spotlight.domain.reasons import ReasonCode
 from spotlight.domain.sale import Sale, SalePointer
 from spotlight.domain.slot import Deactivation, Marker, Slot, SpotlightRow, decide_deactivation
 from spotlight.services import sagas, sales
@@ -59,7 +58,7 @@ def _carry_out(
     record(chargeback)
     if effect is Deactivation.MID_SERVE:
         tx.put(keys.spotlight_row(sale.day), SpotlightRow(sale.day, sale.auction_id))
-        record(audit.Pulled("chargeback", dispute_id, reason_code=ReasonCode.CHARGED_BACK))
+        record(audit.Pulled.for_chargeback(dispute_id))
     elif effect is Deactivation.RESPAWN:
         tx.put(keys.slot(sale.auction_id), replace(slot, marker=Marker(sale.user_id)))
         reclaim = Execution.of_reclaim(sale.auction_id, dispute_id)

@@ -7,7 +7,6 @@ from spotlight.domain.calendar import DAY, utc_now
 from spotlight.domain.errors import require
 from spotlight.domain.jobs import JobKind
 from spotlight.domain.names import NO_AUCTION
-from spotlight.domain.reasons import ReasonCode
 from spotlight.domain.slot import Revocation, SpotlightRow
 from spotlight.services import downtime, sales
 from spotlight.wiring import Wiring
@@ -41,7 +40,5 @@ def _pull(wiring: Wiring, tx: Transaction, row: SpotlightRow, revocation: Revoca
     pointer = wiring.store.require(keys.sale_pointer(require(row.invoice_id, "invoice")))
     sale = wiring.store.require(sales.key_of(pointer))
     tx.put(keys.spotlight_row(row.day), SpotlightRow(row.day, row.auction_id))
-    wiring.audit_log.record_sale(
-        tx, sale, audit.Pulled("revoked", by=revocation.by, reason_code=ReasonCode.CREATIVE_REVOKED)
-    )
+    wiring.audit_log.record_sale(tx, sale, audit.Pulled.for_revocation(revocation.by))
     downtime.report(wiring, tx, sale, downtime.pulled_at(revocation.revoked_at, row.day, "revoked"))

@@ -77,12 +77,12 @@ def _follow_decisions(
 
 def _reason_to_pull(wiring: Wiring, tx: Transaction, sale: Sale) -> audit.Pulled | None:
     if revocation := _revocation_of(tx, sale.bid.creative.id):
-        return audit.Pulled("revoked", by=revocation.by)
+        return audit.Pulled.for_revocation(revocation.by)
     # Either record is enough, since the other may have been lost.
     dispute_ids = [each.dispute_id for each in downtime.chargebacks_in_slot(wiring, sale)]
     decisions = wiring.store.list(keys.deactivation(sale.auction_id))
     dispute_ids += [d.dispute_id for d in decisions if d.effect is Deactivation.MID_SERVE]
-    return audit.Pulled("chargeback", dispute_ids[0]) if dispute_ids else None
+    return audit.Pulled.for_chargeback(dispute_ids[0]) if dispute_ids else None
 
 
 def _revocation_of(tx: Transaction, creative_id: str) -> Revocation | None:

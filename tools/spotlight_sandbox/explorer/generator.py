@@ -1,14 +1,18 @@
 """A seed's story. Events are aimed at the edges in time and at the calls inside each step."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
+from dataclasses import fields, replace
+from datetime import timedelta
+from random import Random
 
 from spotlight_sandbox.explorer.bank_storylines import BankStorylines
 from spotlight_sandbox.explorer.draws import HOUR, PLACES
 from spotlight_sandbox.explorer.fault_profiles import CREDIT_NOTES, FAULT_PROFILES
 from spotlight_sandbox.explorer.faults import FAULT_KINDS, HARMLESS
+from spotlight_sandbox.explorer.outlines import OUTLINES
 from spotlight_sandbox.explorer.people_storylines import WHILE_UNPAID, PeopleStorylines
 from spotlight_sandbox.explorer.story import LAST_INVOICED, Cue, Order, Story
+from spotlight_sandbox.explorer.table_loss import LOSSES
 from spotlight_sandbox.scenarios.story import Bid, Event
 from spotlight_sandbox.stripe_double import VARIANTS
 
@@ -31,12 +35,18 @@ _CARDS = {
 _HOMES = {("DE", ""): 6, ("FR", "FR12345678901"): 2, ("US", ""): 1, ("FR", ""): 1}
 _ORDERS: dict[Order, float] = {"in turn": 1, "in bursts": 2, "at random": 1}
 _MORE_THAN_A_PAGE_OF_BIDS = 11
+_OTHER_DAMAGE = ("lose_row", "put_ad_up", "change_currency")
+# Each round plays every outline once, and leaves the other seeds wholly to chance.
+_SEEDS_PER_ROUND = 200
+_IN_TURN: list[Story | None] = [*OUTLINES.values(), *[None] * (_SEEDS_PER_ROUND - len(OUTLINES))]
+Random(0).shuffle(_IN_TURN)
 
 _Storyline = Callable[[], Iterator[Cue]]
 
 
 def generate(seed: int) -> Story:
-    return _StoryGenerator(seed).story()
+    generator, outline = _StoryGenerator(seed), _IN_TURN[seed % _SEEDS_PER_ROUND]
+    return generator.filled_in(outline) if outline else generator.story()
 
 
 class _StoryGenerator(BankStorylines, PeopleStorylines):
@@ -82,8 +92,39 @@ class _StoryGenerator(BankStorylines, PeopleStorylines):
             bank_declines=self.chance(0.4),
             smart_disputes=self.chance(0.4),
             repeats_commands=self.chance(0.3),
+            interrupts_restore=self.chance(0.15),
             locale=self.pick({"": 3, "de-DE": 1}),
         )
+
+    def filled_in(self, outline: Story) -> Story:
+        """What the outline leaves open is drawn, and a little more may happen beside it."""
+        self.only_harmless = self.only_harmless or self.chance(0.45)
+        self.profile = "" if self.only_harmless else self.profile
+        drawn = self.story()
+        given = {
+            field.name: value
+            for field in fields(Story)
+            if (value := getattr(outline, field.name)) != field.default
+        }
+        bids = tuple(self.varied(bid) for bid in outline.auctions[0])
+        delay = timedelta(milliseconds=self.random.randrange(200_000))
+        cues = [cue.delayed(delay) for cue in outline.cues]
+        if self.chance(0.15):
+            cues += self.random.choice(self.storylines() or [self.chargeback])()
+        is_damaged = any(cue.event.do in (*LOSSES, *_OTHER_DAMAGE) for cue in outline.cues)
+        if not (self.only_harmless or is_damaged) and self.chance(0.5):
+            cues.append(self.lost_table_after(outline.cues))
+        quirks = outline.quirks or drawn.quirks[:1]
+        return replace(
+            drawn,
+            **given
+            | {"seed": self.seed, "auctions": (bids,), "cues": tuple(cues), "quirks": quirks},
+        )
+
+    def varied(self, bid: Bid) -> Bid:
+        country, vat_id = self.pick(_HOMES)
+        cents = bid.cents + self.random.randrange(1_000)
+        return replace(bid, cents=cents, country=country, vat_id=vat_id)
 
     def storylines(self) -> list[_Storyline]:
         weights: dict[_Storyline, float] = {

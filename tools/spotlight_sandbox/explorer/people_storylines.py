@@ -127,5 +127,18 @@ class PeopleStorylines(Draws):
         copy_age = max(timedelta(), self.time(self.random.choice((12, 24, 36, 36, 60))) - copied_at)
         return Cue(Event(verb, copied_at, lasting=copy_age, delay=unnoticed))
 
+    def lost_table_after(self, cues: tuple[Cue, ...]) -> Cue:
+        """When all has happened, with a copy from before any of it or from halfway."""
+        times = [cue.event.at + cue.event.lasting for cue in cues if cue.event.at is not None]
+        lost_at = max(times, default=timedelta(hours=self.random.choice((1, 30)))) + timedelta(
+            hours=1.1
+        )
+        copied_at = self.random.choice((timedelta(seconds=0.2), *times[1:2])) + timedelta(
+            minutes=self.pick({0: 1, 25: 1})
+        )
+        return Cue(
+            Event(self.random.choice(sorted(LOSSES)), copied_at, lasting=lost_at - copied_at)
+        )
+
     def _raced_or_later(self, first: Cue, event: Event) -> Cue:
         return self.among(event, ("operator",), 1) if self.chance(0.4) else self.later(first, event)

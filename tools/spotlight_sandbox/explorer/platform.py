@@ -1,8 +1,10 @@
 """What the rest of the platform does: handing over, cancelling, selling again and revoking."""
 
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
+from spotlight.domain.calendar import DAY
 from spotlight.services import cancellation, revocation
 from spotlight_sandbox.explorer.operator import WHO
 from spotlight_sandbox.explorer.terminal import Terminal
@@ -11,6 +13,7 @@ from spotlight_sandbox.sandbox import Sandbox
 from spotlight_sandbox.scenarios.bidders import StagedAuction
 from spotlight_sandbox.scenarios.events import apply_event, hand_over
 from spotlight_sandbox.scenarios.story import Event
+from spotlight_sandbox.stripe_double import Impossible
 
 
 class Platform:
@@ -33,6 +36,30 @@ class Platform:
         if is_taken and auction.bids and not self._may_change():
             each = other if self._box.now.second % 2 or self._log.of("cancel") else rival
             self._run("hand_over_another", each.auction_id, partial(hand_over, self._box, each))
+
+    def ask_the_impossible(self) -> None:
+        """Requests that are each against one rule."""
+        box, auction = self._box, self.auctions[0]
+        if not (auction.bids and self._log.surely("hand_over", auction.auction_id, box.now)):
+            raise Impossible("no creative has an owner yet")
+        today, first = box.now.date(), auction.bids[0]
+        free = replace(auction, auction_id="refused", day=today + 9 * DAY, bids=(first,))
+        thief = replace(first, user="thief")
+        refused = {
+            "a day that has begun": replace(free, day=today - 9 * DAY),
+            "a day too far away": replace(free, day=today + 31 * DAY),
+            "another user's creative": replace(
+                free, bids=(thief,), bidders={"thief": auction.bidders[first.user]}
+            ),
+        }
+        if limit := box.environ.get("SPOTLIGHT_MAX_BID_CENTS"):
+            refused["too high a bid"] = replace(free, bids=(replace(first, cents=int(limit) + 1),))
+        requests = {what: partial(hand_over, box, each) for what, each in refused.items()}
+        requests["an unknown auction"] = partial(apply_event, box, free, Event("cancel"))
+        for what, request in requests.items():
+            if not self._may_change():
+                with suppress(Impossible):
+                    self._run("ask_for", what, request)
 
     def cancel(self) -> None:
         auction = self.auctions[-1]

@@ -9,9 +9,10 @@ from spotlight.domain.calendar import DAY, HOUR, slot_start
 from spotlight_sandbox.explorer import coverage
 from spotlight_sandbox.explorer.fault_injector import FaultInjector
 from spotlight_sandbox.explorer.faults import HARMLESS
+from spotlight_sandbox.explorer.player import DISRUPTIONS
 from spotlight_sandbox.explorer.story import Story
 from spotlight_sandbox.explorer.trace import Line, trace
-from spotlight_sandbox.explorer.workload import DISRUPTIONS, Workload
+from spotlight_sandbox.explorer.workload import Workload
 from spotlight_sandbox.promises import Checker
 from spotlight_sandbox.sandbox import Sandbox
 from spotlight_sandbox.scenarios.player import DRAIN_TIME
@@ -20,6 +21,7 @@ from spotlight_sandbox.stripe_double import VARIANTS, Quirks
 
 START = slot_start(SLOT_DAY) - DAY
 MAX_CALLS = 200_000
+_TICK = timedelta(milliseconds=1)
 # In hours from the handover.
 _LOOKS_FOR_A_LULL = (1.5, 10.9, 21.9, 26.9, 41.9, 51.9)
 _TWO_QUIET_SWEEPS = timedelta(minutes=35)
@@ -74,7 +76,7 @@ class StoryRun:
     def finish(self, with_trace: bool) -> Outcome:
         box = self.box
         with suppress(_PromiseBroken):
-            while box.now < self._ends_at:
+            while box.now + _TICK <= self._ends_at:
                 box.advance_to(self._ends_at)
             self._checker.at_rest(faultless=set(self._fault_kinds()) <= set(HARMLESS))
         faults = [fault for _, fault in self.injector.injected]
@@ -143,8 +145,11 @@ def _stop() -> None:
 
 @contextmanager
 def staged(story: Story, plant: Plant | None = None) -> Iterator[StoryRun]:
-    quirks = _quirks(story.quirks)
-    with Sandbox(START, story.tax_percent, story.webhooks, quirks, seed=story.seed) as box:
+    environ = dict(f"SPOTLIGHT_{each}".split("=") for each in story.settings)
+    quirks, seed = _quirks(story.quirks), story.seed
+    with Sandbox(
+        START, story.tax_percent, story.webhooks, quirks, seed=seed, environ=environ
+    ) as box:
         if plant:
             plant(box)
         yield StoryRun(box, story)

@@ -43,7 +43,7 @@ def _simpler(story: Story) -> Iterator[Story]:
         for keep, bids in enumerate(story.auctions):
             cues = tuple(replace(cue, auction=0) for cue in story.cues if cue.auction == keep)
             yield replace(story, auctions=(bids,), cues=cues)
-    for name in ("faults", "cues", "quirks"):
+    for name in ("faults", "cues", "quirks", "settings"):
         yield from (_with(story, name, fewer) for fewer in _shorter(getattr(story, name)))
     for field in fields(story):
         if field.name not in ("seed", "auctions"):

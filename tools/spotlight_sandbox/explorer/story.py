@@ -1,7 +1,8 @@
 """Everything that decides a run. The same story always plays the same way."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
+from datetime import timedelta
 from typing import Literal
 
 from spotlight_sandbox.scenarios.story import Bid, Event
@@ -25,6 +26,11 @@ class Cue:
     during: str | None = None
     call: int = 1
     hold_seconds: float = 0
+
+    def delayed(self, delay: timedelta) -> "Cue":
+        """One at the handover stays there, since it must come first."""
+        at = self.event.at
+        return replace(self, event=replace(self.event, at=at + delay)) if at else self
 
     def __str__(self) -> str:
         text = f"auction {self.auction + 1}: {self.event}"
@@ -76,8 +82,13 @@ class Story:
     bank_declines: bool = False
     smart_disputes: bool = False
     repeats_commands: bool = False
+    interrupts_restore: bool = False
     locale: str = ""
     """The language that every bidder prefers."""
+    shares_a_customer: bool = False
+    """The first two bidders are one Stripe customer."""
+    settings: tuple[str, ...] = ()
+    """Each as a function's environment has it, without the prefix: `STRIKE_LIMIT=1`."""
 
     def lines(self) -> Iterator[str]:
         for number, bids in enumerate(self.auctions, 1):

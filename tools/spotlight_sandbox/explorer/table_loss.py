@@ -1,19 +1,18 @@
 """Tables lose their items, and the operator follows docs/restore.md."""
 
 from collections.abc import Callable
-from datetime import date, datetime, timedelta
+from contextlib import suppress
+from datetime import datetime, timedelta
 from functools import partial
 from random import Random
 from typing import NamedTuple
 
-from spotlight.adapters.dynamodb import keys
-from spotlight.adapters.dynamodb.items import address
 from spotlight.domain.errors import TryAgain
 from spotlight.services import money_pause, restore
 from spotlight_sandbox.explorer.operator import WHO
 from spotlight_sandbox.explorer.terminal import Terminal
 from spotlight_sandbox.promises.records import Json
-from spotlight_sandbox.promises.story_log import Act, StoryLog
+from spotlight_sandbox.promises.story_log import UNKNOWN_AUCTION, Act, StoryLog
 from spotlight_sandbox.sandbox import Sandbox
 from spotlight_sandbox.stripe_double import Impossible
 
@@ -21,55 +20,79 @@ from spotlight_sandbox.stripe_double import Impossible
 class Loss(NamedTuple):
     tables: tuple[str, ...]
     takes: Callable[[str, Random], bool] = lambda _sort_key, _chance: True
+    keeps_the_trail: bool = False
+    garbles: bool = False
 
 
+# No restore is over sooner.
+_INTERRUPTED_AFTER_MS = (30, 120)
+_UNTIL_THE_NEXT_TRY = timedelta(minutes=50)
+_SEEN_IN_STRIPE = ("reissue", "settle", "contest", "accept", "plan")
 _BOTH = ("ledger", "daily")
 LOSSES = {
     "lose_ledger": Loss(("ledger",)),
-    "lose_daily": Loss(("daily",)),
+    "lose_daily": Loss(("daily",), keeps_the_trail=True),
     "lose_tables": Loss(_BOTH),
-    "lose_all_but_the_trail": Loss(_BOTH, lambda sort_key, _: not sort_key.startswith("audit#")),
+    "lose_all_but_the_trail": Loss(
+        _BOTH, lambda sort_key, _: not sort_key.startswith("audit#"), keeps_the_trail=True
+    ),
+    "garble_some_items": Loss(_BOTH, lambda _, chance: chance.random() < 0.3, garbles=True),
     "lose_some_items": Loss(_BOTH, lambda _, chance: chance.random() < 0.5),
 }
 
 
 class TableLoss:
-    def __init__(self, box: Sandbox, log: StoryLog, terminal: Terminal) -> None:
+    def __init__(
+        self, box: Sandbox, log: StoryLog, terminal: Terminal, *, is_interrupted: bool
+    ) -> None:
         self._box, self._log, self._terminal = box, log, terminal
+        self._is_interrupted = is_interrupted
         self._dynamodb, self._names = box.client("dynamodb"), box.wiring.store.tables
 
     def play(self, loss: Loss, copy_age: timedelta, unnoticed: timedelta) -> None:
         """The copy is taken now, and the items are lost `copy_age` later."""
         box, log, sleep = self._box, self._log, self._box.system.scheduler.sleep
-        if log.of("copy_table"):
-            raise Impossible("a story loses its tables once")
+        if log.of("copy_table") or log.of("damage_row") or log.of("change_currency"):
+            raise Impossible("a story damages its tables once")
         as_of, saved = self._copy(loss)
         sleep(copy_age.total_seconds())
-        # No restore can know of a person's act that only the lost items recorded.
-        acts = (each for each in log.acts if each.tries and each.may_have_happened)
-        if any(not each.answered_at or as_of <= (each.last_tried_at or as_of) for each in acts):
+        if self._would_leave_no_trace(loss, as_of):
             as_of, saved = self._copy(loss)
         log.is_damaged = True
         log.acts.append(Act("lose_table", " ".join(loss.tables), lost_at := box.now))
         log.troubles.append((lost_at, lost_at + unnoticed))
-        chance = Random(str(lost_at))
-        for name in (self._names[table] for table in loss.tables):
-            for item in self._dynamodb.scan(TableName=name)["Items"]:
-                if loss.takes(item["sk"]["S"], chance):
-                    self._dynamodb.delete_item(
-                        TableName=name, Key={"pk": item["pk"], "sk": item["sk"]}
-                    )
+        garbled = self._damage(loss)
         sleep(unnoticed.total_seconds())
-        self._restore(as_of, {table: self._table_of(table, saved[table]) for table in loss.tables})
+        copies = {table: self._table_of(table, saved[table]) for table in loss.tables}
+        self._restore(as_of, copies, garbled)
         log.troubles.append((lost_at, box.now))
 
-    def lose_row(self, day: date) -> None:
-        """Nobody restores it. The sweep is to put it back."""
-        key = keys.spotlight_row(day)
-        if not (row := self._box.wiring.store.get(key)) or not row.creative:
-            raise Impossible("no paid ad is up")
-        self._log.acts.append(Act("lose_row", str(day), self._box.now))
-        self._dynamodb.delete_item(TableName=self._names[key.table], Key=address(key))
+    def _would_leave_no_trace(self, loss: Loss, as_of: datetime) -> bool:
+        """No restore can know of a person's act that only the lost items recorded."""
+        acts = (each for each in self._log.acts if each.tries and each.may_have_happened)
+        since = (a for a in acts if not a.answered_at or as_of <= (a.last_tried_at or as_of))
+        return not all(act.answered_at and self._leaves_a_trace(loss, act) for act in since)
+
+    def _leaves_a_trace(self, loss: Loss, act: Act) -> bool:
+        if act.verb == "repaid" and len(self._log.of("repaid")) == 1:
+            notes = self._box.stripe.all("credit_note", invoice=act.subject)
+            if [each["out_of_band_amount"] for each in notes] == [act.cents]:
+                return True
+        return act.verb in _SEEN_IN_STRIPE or (loss.keeps_the_trail and act.verb != "hand_over")
+
+    def _damage(self, loss: Loss) -> set[str]:
+        """Returns the partitions that hold an unreadable item."""
+        chance, garbled = Random(str(self._box.now)), set()
+        for name in (self._names[table] for table in loss.tables):
+            items = self._dynamodb.scan(TableName=name)["Items"]
+            for item in (each for each in items if loss.takes(each["sk"]["S"], chance)):
+                if loss.garbles:
+                    self._dynamodb.put_item(TableName=name, Item=item | {"data": {"S": "?"}})
+                    garbled.add(item["pk"]["S"])
+                else:
+                    key = {"pk": item["pk"], "sk": item["sk"]}
+                    self._dynamodb.delete_item(TableName=name, Key=key)
+        return garbled
 
     def _copy(self, loss: Loss) -> tuple[datetime, dict[str, list[Json]]]:
         self._log.acts.append(Act("copy_table", "", self._box.now))
@@ -90,14 +113,30 @@ class TableLoss:
             self._dynamodb.put_item(TableName=name, Item=item)
         return name
 
-    def _restore(self, as_of: datetime, copies: dict[str, str]) -> None:
+    def _restore(self, as_of: datetime, copies: dict[str, str], garbled: set[str]) -> None:
         run, wiring = self._terminal.run, self._terminal.wiring
+        resume = partial(money_pause.resume, wiring, WHO, "it is restored")
 
         def pause_and_restore() -> None:
             money_pause.pause(wiring, WHO, "a table is lost")
-            if not (report := restore.restore(wiring, as_of, WHO, copies)).is_complete:
+            report = restore.restore(wiring, as_of, WHO, copies, garbled, give_up=[UNKNOWN_AUCTION])
+            if not report.is_complete:
                 raise TryAgain(f"the restore is not complete: {report}")
 
-        run("restore", "", pause_and_restore)
+        if self._is_interrupted and self._interrupt(pause_and_restore):
+            with suppress(Impossible):
+                run("resume_money_early", "", resume)
+            self._box.system.scheduler.sleep(_UNTIL_THE_NEXT_TRY.total_seconds())
+        run("restore", "restored", pause_and_restore)
         self._log.is_damaged = False
-        run("resume_money", "", partial(money_pause.resume, wiring, WHO, "it is restored"))
+        run("resume_money", "restored", resume)
+
+    def _interrupt(self, command: Callable[[], None]) -> bool:
+        """Says whether it had got as far as reading the tables."""
+        box = self._box
+        known = len(box.calls)
+        self._terminal.interrupt(command, Random(str(box.now)).randint(*_INTERRUPTED_AFTER_MS))
+        calls = (each for each in box.calls[known:] if each.function == "operator")
+        if has_begun := any(each.operation == "Scan" for each in calls):
+            self._log.acts.append(Act("interrupt_restore", "", box.now))
+        return has_begun

@@ -1,10 +1,11 @@
 """How a person's requests reach the system: call by call, beside everything else, under faults."""
 
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from typing import TypeVar
 
 from botocore.exceptions import BotoCoreError, ClientError
+from msgspec import DecodeError
 
 from spotlight.adapters.stripe.api import Rejected
 from spotlight.domain.errors import BadRequest, SagaError, StepFailed
@@ -22,7 +23,7 @@ _PATIENCE_MS = 80_000
 _FIRST_PAUSE_SECONDS, _MAX_PAUSE_SECONDS = 6, 3_600
 # Together they outlast the longest outage.
 _MAX_TRIES = 60
-_FAILURES = (SagaError, BotoCoreError, ClientError, Killed, Unavailable)
+_FAILURES = (SagaError, BotoCoreError, ClientError, DecodeError, Killed, Unavailable)
 
 
 class Terminal:
@@ -41,23 +42,37 @@ class Terminal:
                 self._until_it_works(act, command)
         return result
 
+    def interrupt(self, command: Callable[[], None], after_ms: int) -> None:
+        with suppress(*_FAILURES), self._as_the_operator("interrupted", after_ms):
+            command()
+
+    @contextmanager
+    def _as_the_operator(self, verb: str, patience_ms: int) -> Iterator[None]:
+        scheduler = self._box.system.scheduler
+        caller = running.set(
+            Invocation("operator", verb, scheduler.now, scheduler.now_ms + patience_ms)
+        )
+        try:
+            yield
+        finally:
+            running.reset(caller)
+
     def _until_it_works(self, act: Act, command: Callable[[], T]) -> T:
         """Every command promises that it is safe to repeat."""
         scheduler = self._box.system.scheduler
         for failures in range(_MAX_TRIES):
             act.tries += 1
-            deadline_ms = scheduler.now_ms + _PATIENCE_MS
-            caller = running.set(Invocation("operator", act.verb, scheduler.now, deadline_ms))
             try:
-                return command()
+                with self._as_the_operator(act.verb, _PATIENCE_MS):
+                    return command()
             except (BadRequest, Rejected, Impossible) as refusal:
                 act.is_refused = act.answered_at is None
                 raise Impossible(str(refusal)) from None
             except _FAILURES as failure:
-                if isinstance(failure, StepFailed) and not self._log.has_lost_a_table:
+                is_unforeseen = isinstance(failure, (StepFailed, DecodeError))
+                if is_unforeseen and not self._log.has_lost_a_table:
                     raise
             finally:
-                running.reset(caller)
                 act.last_tried_at = scheduler.now
             scheduler.sleep(min(_FIRST_PAUSE_SECONDS * 3**failures, _MAX_PAUSE_SECONDS))
         raise Impossible("it kept failing")

@@ -125,39 +125,46 @@ class Checker:
     def after_step(self) -> list[Violation]:
         """The safety checks. They cost little if nothing but a job or the cursor was written."""
         box = self._box
-        if (state := (box.changes, box.now.date())) != self._checked:
-            self._checked, world = state, self._world(faultless=False)
-            stored = sum(each.writes for each in box.objects("invoices").values())
-            facts = world.records.decisions, box.stripe.event_count, stored, state[1]
-            if facts != self._checked_facts:
-                self._checked_facts = facts
-                self._memory.watch(world)
-                self._run(world, ALWAYS)
+        is_damaged = self._story is not None and self._story.is_damaged
+        if (state := (box.changes, box.now.date(), is_damaged)) == self._checked:
+            return self.violations
+        self._checked, world = state, self._world(faultless=False)
+        stored = sum(each.writes for each in box.objects("invoices").values())
+        facts = world.records.decisions, box.stripe.event_count, stored, state[1]
+        if is_damaged:
+            self._run(world, decisions.WHILE_DAMAGED)
+        elif facts != self._checked_facts:
+            self._checked_facts = facts
+            self._memory.watch(world)
+            self._run(world, ALWAYS)
         return self.violations
 
     def in_a_lull(self) -> list[Violation]:
         """For a time at which all that has happened so far must have been dealt with."""
-        self._run(self._world(faultless=False), ALWAYS, IN_A_LULL, *self._of_decisions())
+        self.after_step()
+        if not (world := self._world(faultless=False)).story.is_damaged:
+            self._run(world, ALWAYS, IN_A_LULL, *self._of_decisions(world))
         return self.violations
 
     def at_rest(self, faultless: bool = False) -> list[Violation]:
         """Every check. If `faultless`, a failed execution or a missed wake-up counts too."""
-        at_the_end = [decisions.AT_THE_END] if self._story else []
-        self._run(self._world(faultless), ALWAYS, AT_REST, *self._of_decisions(), *at_the_end)
+        world, at_the_end = self._world(faultless), [decisions.AT_THE_END] if self._story else []
+        if world.story.is_damaged:
+            self.violations.append(Violation("P9", "the damaged tables were never put right"))
+        else:
+            self._run(world, ALWAYS, AT_REST, *self._of_decisions(world), *at_the_end)
         return self.violations
 
-    def _of_decisions(self) -> list[Checks]:
+    def _of_decisions(self, world: StoryWorld) -> list[Checks]:
         if self._story is None:
             return []
-        return [decisions.OUTCOMES] + [decisions.COURSE] * (not self._story.has_lost_a_table)
+        return [decisions.OUTCOMES] + [decisions.COURSE] * (not world.has_worked_on_damage)
 
     def _world(self, faultless: bool) -> StoryWorld:
         story = self._story or StoryLog()
         return StoryWorld(self._box, self._records.refresh(), self._memory, faultless, story)
 
     def _run(self, world: StoryWorld, *groups: Checks) -> None:
-        if world.story.is_damaged:
-            return
         for promise, guards in (pair for checks in groups for pair in checks.items()):
             for what in (what for guard in guards for what in guard(world)):
                 if (violation := Violation(promise, what)) not in self.violations:

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 
 from spotlight_sandbox.promises.records import TableRecords
 
+_LASTING_ENTRIES = ("won", "live", "pulled", "charged_back", "repaid", "reissued", "cancelled")
+
 
 def lasting_facts(records: TableRecords) -> Iterator[str]:
     for sale in records.all("Sale"):
@@ -32,3 +34,9 @@ def lasting_facts(records: TableRecords) -> Iterator[str]:
     yield from (
         f"{each['saga_id']} was won by {each['user_id']}" for each in records.all("WonSlot")
     )
+    for pointer in records.all("SalePointer"):
+        if number := pointer["invoice_number"]:
+            yield f"{pointer['pk']} leads to {pointer['user_id']} and {number}"
+    for entry in records.all("Entry"):
+        if entry["what"] in _LASTING_ENTRIES:
+            yield f"{entry['pk']} says {entry['what']} of {entry['facts']['invoice_id']}"

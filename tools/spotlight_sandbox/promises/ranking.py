@@ -26,6 +26,7 @@ def _gave_up_early(world: World, auction: SentAuction) -> bool:
     return auction.id not in world.cancelled and any(
         execution.input.get("auction_id") == auction.id
         and execution.status == "SUCCEEDED"
+        and not (execution.input["saga_id"] == auction.id and world.reclaims(auction.id))
         and execution.stopped_at is not None
         and execution.stopped_at < day_start(auction.day) - _HOUR / 60
         and chargebacks == (execution.input["saga_id"] != auction.id)

@@ -114,7 +114,7 @@ def ads_come_down_only_for_cause(world: World) -> Iterator[str]:
         row = world.rows.get(turn.day, {})
         if not turn.was_shown or row.get("creative") == turn.creative:
             continue
-        if world.story.of("lose_row", str(turn.day)) and not row:
+        if world.story.of("damage_row", str(turn.day)) and not row:
             continue
         charged_back = turn.book and _charged_back_before(turn.book, day_end(turn.day))
         if not charged_back and turn.creative["id"] not in world.revoked:

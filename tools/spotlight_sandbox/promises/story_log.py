@@ -7,6 +7,8 @@ An act takes time and may be cut short. So it has *possibly* happened once it ha
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
+UNKNOWN_AUCTION = "unknown"
+"""What a stray invoice names in its metadata."""
 # Retries, restarts and the back-off of a job have all run their course by then.
 _AFTERMATH = timedelta(hours=2.5)
 
@@ -35,7 +37,7 @@ class StoryLog:
     troubles: list[tuple[datetime, datetime]] = field(default_factory=list)
     """From when to when something failed that does not fail on a working network."""
     is_damaged: bool = False
-    """A table has been lost, and is not restored yet."""
+    """Items have been lost or changed, and are not put right yet."""
 
     def of(self, verb: str, subject: str | None = None) -> list[Act]:
         own = (each for each in self.acts if each.verb == verb and each.may_have_happened)

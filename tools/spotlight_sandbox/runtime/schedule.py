@@ -42,6 +42,7 @@ class SweepSchedule:
         rate = re.fullmatch(r"rate\((\d+) (\w+?)s?\)", rule.properties["ScheduleExpression"])
         assert rate, "the sandbox reads only rate() schedules"
         self.skips_idle = True
+        self.is_enabled = True
         self.period_ms = int(rate[1]) * _UNIT_MS[rate[2]]
         self._function = rule.properties["Targets"][0]["Arn"]
         self._scheduler, self._functions = scheduler, functions
@@ -64,7 +65,7 @@ class SweepSchedule:
 
     def _tick(self) -> None:
         self._plan_next()
-        if not (self.skips_idle and self._is_idle()):
+        if self.is_enabled and not (self.skips_idle and self._is_idle()):
             self.sweep_now()
 
     def _is_idle(self) -> bool:

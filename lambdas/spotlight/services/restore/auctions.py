@@ -13,13 +13,14 @@ from spotlight.adapters.dynamodb.transaction import Transaction, atomically
 from spotlight.domain.auction import Auction
 from spotlight.domain.balance import InvoiceBalance
 from spotlight.domain.calendar import DAY, slot_end, slot_start, utc_now
+from spotlight.domain.cases import CaseKind, case_id
 from spotlight.domain.errors import InvoiceBusy, MoneyPaused
 from spotlight.domain.execution import Execution
 from spotlight.domain.identity import ReplacementIdentity, SaleIdentity
 from spotlight.domain.jobs import Job, JobKind
 from spotlight.domain.sale import Progress, Sale, SaleStatus
 from spotlight.domain.slot import Deactivation, DeliveryStatus
-from spotlight.services import chargebacks, disputes, reissue, sales, stripe_events
+from spotlight.services import chargebacks, disputes, downtime, reissue, sales, stripe_events
 from spotlight.services.balances import delivery_of, read_balance, settlement_of
 from spotlight.services.restore import invoices, repayments, rows, slots
 from spotlight.services.restore.rules import advance, known_items
@@ -137,6 +138,16 @@ def _recover_invoice(run: RestoreRun, sale: Sale, found: StripeFindings) -> None
     balance = repayments.recover_money(run, sale)
     atomically(store, partial(_leave_invoice_jobs, run, sale, balance))
     invoices.file_corrections(run, sale, balance)
+    atomically(store, partial(_price_missed_time, run, sale, balance))
+
+
+def _price_missed_time(
+    run: RestoreRun, sale: Sale, balance: InvoiceBalance, tx: Transaction
+) -> None:
+    """The trail has the amount at which its case opened, and more may have been missed since."""
+    case = tx.get(keys.case(case_id(CaseKind.SHORT_SERVED, balance.invoice_id)))
+    if case and case.is_open and balance.delivery is DeliveryStatus.SHOWN:
+        downtime.report(run.wiring, tx, sale)
 
 
 def _leave_invoice_jobs(

@@ -97,9 +97,11 @@ def _as_recorded(run: RestoreRun, tx: Transaction, sale: Sale, invoice: Invoice)
     win = tx.get(keys.audit_event(auction_id, f"{audit.Won.type}/{user_id}"))
     has_moved_on = progress and progress.rank > sale.rank and not invoice.is_payable
     if win or (won and won.user_id == user_id) or stored.status is SaleStatus.WON:
-        status, won_at = SaleStatus.WON, win.at if win else utc_now()
+        status, cents = SaleStatus.WON, sale.bid.amount_cents
         if won is None:
-            tx.put(won_key, WonSlot(saga_id, user_id, invoice.id, sale.bid.amount_cents, won_at))
+            won = WonSlot(saga_id, user_id, invoice.id, cents, win.at if win else utc_now())
+            tx.put(won_key, won)
+        run.record_past(tx, sale, audit.Won(cents), user_id, won.won_at)
     elif has_moved_on or run.wiring.audit_log.has(tx, auction_id, audit.Declined, user_id):
         status = SaleStatus.PASSED_OVER
     elif run.wiring.audit_log.has(tx, auction_id, audit.Invoiced, user_id):
@@ -126,8 +128,10 @@ def _file(run: RestoreRun, sale: Sale, invoice: Invoice) -> None:
             return not tx.get(keys.archived(sale.auction_id, document_id(kind, invoice.id)))
 
         stored = tx.require(sales.key_of(sale))
-        pointers = map(keys.sale_pointer, (invoice.id, *invoice.payment_intent_ids[:1]))
-        if lacks(DocumentKind.INVOICE) or not all(map(tx.get, pointers)):
+        ids = (invoice.id, *invoice.payment_intent_ids[:1])
+        # A pointer from when the invoice was a draft has no number.
+        pointers = (tx.get(keys.sale_pointer(each)) for each in ids)
+        if lacks(DocumentKind.INVOICE) or not all(p and p.invoice_number for p in pointers):
             file_invoice(wiring, tx, stored, invoice)
         has_won = (stored.status, stored.invoice_id) == (SaleStatus.WON, invoice.id)
         if has_won and lacks(DocumentKind.INVOICE_XML):

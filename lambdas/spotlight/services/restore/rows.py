@@ -120,7 +120,7 @@ def _is_pulled(run: RestoreRun, tx: Transaction, sale: Sale, shown_at: datetime)
             # The route hides it on a past day. The row may stay as history, but is not written.
             return not tx.get(keys.spotlight_row(sale.day))
         at = revocation.revoked_at if revocation.revoked_at > shown_at else min(utc_now(), end)
-        run.record_past(tx, sale, audit.Pulled("revoked", by=revocation.by), sale.user_id, at)
+        run.record_past(tx, sale, audit.Pulled.for_revocation(revocation.by), sale.user_id, at)
         downtime.report(run.wiring, tx, sale, downtime.pulled_at(at, sale.day, "revoked"))
         return True
     decisions = run.wiring.store.list(keys.deactivation(sale.auction_id))
@@ -130,7 +130,7 @@ def _is_pulled(run: RestoreRun, tx: Transaction, sale: Sale, shown_at: datetime)
     for dispute in read_balance(run.wiring, sale).disputes:
         if dispute.is_chargeback and dispute.id not in too_late and withdrawn_at(dispute) < end:
             at = max(withdrawn_at(dispute), shown_at)
-            run.record_past(tx, sale, audit.Pulled("chargeback", dispute.id), dispute.id, at)
+            run.record_past(tx, sale, audit.Pulled.for_chargeback(dispute.id), dispute.id, at)
             return True
     return False
 

@@ -4,7 +4,6 @@ from datetime import datetime
 from functools import partial
 
 from spotlight.adapters.dynamodb import keys
-from spotlight.adapters.dynamodb.store import Snapshot
 from spotlight.adapters.dynamodb.transaction import Transaction, atomically
 from spotlight.domain import audit, reasons
 from spotlight.domain.auction import Auction
@@ -24,7 +23,6 @@ from spotlight.domain.slot import (
     Slot,
 )
 from spotlight.services import cancellation, disputes, downtime
-from spotlight.services.balances import delivery_of
 from spotlight.services.restore import invoices, rows
 from spotlight.services.restore.rules import advance
 from spotlight.services.restore.run import RestoreRun
@@ -73,9 +71,15 @@ def keep_revocation_of(tx: Transaction, auction_id: str, user_id: str, at: datet
 def recover_activation(run: RestoreRun, sale: Sale) -> None:
     """Without it, settling would take an ad that ran for one that never did, and refund it."""
     store = run.wiring.store
+    stored = (store.get(keys.slot(sale.auction_id)) or Slot()).activations.get(sale.saga_id)
+    if sale.status is not SaleStatus.WON:
+        return
+    if stored and (shown_at := stored.shown_at):
+        live = audit.Live(sale.bid.creative.id)
+        atomically(store, lambda tx: run.record_past(tx, sale, live, sale.user_id, shown_at))
+        return
     # Any other stored answer may come from a sweep that went by what was missing.
-    is_known = delivery_of(Snapshot(store), sale) is DeliveryStatus.SHOWN
-    if is_known or sale.status is not SaleStatus.WON or not (found := _in_evidence(run, sale)):
+    if not (found := _in_evidence(run, sale)):
         return
     activation, at = found
 

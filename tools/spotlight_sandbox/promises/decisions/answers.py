@@ -60,6 +60,9 @@ def auctions_are_reported_as_they_stand(world: StoryWorld) -> Iterator[str]:
         for name in (name for name, value in due.items() if answer.get(name) != value):
             yield f"GET /auctions/{auction.id} gives {name} as {answer.get(name)}, not {due[name]}"
         told = answer.get("bidders", [])
+        # Stripe does not say who was skipped, or why a bidder lost.
+        if world.story.has_lost_recent_writes:
+            continue
         if len(told) != len(bidders) or any(a | b != a for a, b in zip(told, bidders, strict=True)):
             yield f"GET /auctions/{auction.id} gives the bidders {told}, not {bidders}"
 
@@ -87,16 +90,38 @@ def _bidder(world: StoryWorld, auction: SentAuction, user: str) -> Json | None:
 
 
 def advertisers_are_reported_as_they_stand(world: StoryWorld) -> Iterator[str]:
-    sessions = world.box.stripe.all("identity.verification_session")
-    for user in {user for auction in world.sent_auctions.values() for user in auction.ranking}:
+    bids = {
+        user: bid for each in world.sent_auctions.values() for user, bid in each.ranking.items()
+    }
+    for user, bid in bids.items():
         answer = world.box.http("GET", f"/advertisers/{user}").json()
-        fewest, most = sorted(world.strikes(user, world.now))
-        if not fewest <= answer["strikes"] <= most or answer["barred"] != (
-            answer["strikes"] >= world.strike_limit
-        ):
+        # Only a sale tells us a user's Stripe customer.
+        has_bought = any(book.user == user for book in world.books)
+        fewest = min((world.strikes if has_bought else world.own_strikes)(user, world.now))
+        most, count = max(world.strikes(user, world.now)), answer["strikes"]
+        if not fewest <= count <= most or answer["barred"] != (count >= world.strike_limit):
             yield f"GET /advertisers/{user} gives {answer}, and they have {fewest} strikes"
-        own = [each for each in sessions if each["metadata"].get("user_id") == user]
-        if not world.story.of("erase", user) and answer["verification"] != (
-            own[-1]["status"] if own else None
-        ):
+        if any(each.answered_at or not each.is_refused for each in world.story.of("erase")):
+            continue
+        customer_id = bid["stripe_customer_id"]
+        statuses = [
+            each["status"]
+            for each in world.box.stripe.all("identity.verification_session")
+            if each["metadata"].get("user_id") == user
+            or (has_bought and not each["metadata"] and each["related_customer"] == customer_id)
+        ]
+        if answer["verification"] != [None, *statuses][-1]:
             yield f"GET /advertisers/{user} gives the verification {answer['verification']}"
+
+
+def the_newest_card_is_kept(world: StoryWorld) -> Iterator[str]:
+    kept = {each["pk"]: each["data"] for each in world.box.items("ledger") if each["sk"] == "cards"}
+    saved = (
+        e["data"]["object"] for e in world.box.stripe.all("event", type="setup_intent.succeeded")
+    )
+    for customer_id, card_id in {
+        each["customer"]: each["payment_method"] for each in saved
+    }.items():
+        newest = kept.get(f"stripe#{customer_id}", "").partition("}")[0]
+        if card_id not in newest and not world.story.of("erase"):
+            yield f"{card_id} is not kept as the newest card of {customer_id}"

@@ -8,11 +8,14 @@ from spotlight_sandbox.promises.books import InvoiceBooks
 from spotlight_sandbox.promises.decisions.deadlines import window_end
 from spotlight_sandbox.promises.decisions.documents import allows_an_e_invoice
 from spotlight_sandbox.promises.decisions.notes import stripe_may_refuse_notes
-from spotlight_sandbox.promises.decisions.story_world import StoryWorld, from_unix, in_euros
+from spotlight_sandbox.promises.decisions.story_world import StoryWorld, from_unix
+from spotlight_sandbox.promises.lost_turns import closed_at
 from spotlight_sandbox.promises.records import Json
+from spotlight_sandbox.promises.story_log import UNKNOWN_AUCTION
 from spotlight_sandbox.promises.world import day_start
 
 _HOUR = timedelta(hours=1)
+_DRAFTS_BEFORE_A_CASE = 4
 
 
 def cases_have_their_cause(world: StoryWorld) -> Iterator[str]:
@@ -21,6 +24,9 @@ def cases_have_their_cause(world: StoryWorld) -> Iterator[str]:
     for case in world.records.all("Case"):
         cause, opened_at = case["cause"], datetime.fromisoformat(case["opened_at"])
         name, book = f"{cause['kind']}:{cause['subject']}", books.get(cause["invoice_id"])
+        # A restore makes such a case again from the trail, which has only its amount.
+        if "details were lost" in cause["detail"]:
+            continue
         had_cause, has_cause = _causes(world, cause, book, opened_at)
         if not had_cause:
             yield f"the case {name} opened without cause"
@@ -44,12 +50,16 @@ def _causes(
             return was_one and cause["amount_cents"] == stripe.get(subject)["amount"], True
         case "unknown_charge", None:
             is_ours = any(each["id"] == subject for b in world.books for each in b.disputes)
-            return not is_ours and cause["amount_cents"] == stripe.get(subject)["amount"], True
+            dispute = stripe.get(subject)
+            is_won = dispute["status"] == "won"
+            return not is_ours and cause["amount_cents"] == dispute["amount"], not is_won
         case "fraud_warning", InvoiceBooks():
             warning = stripe.get(subject)
-            return cause["amount_cents"] == stripe.get(warning["charge"])["amount"], warning[
-                "actionable"
-            ] or world.now < opened_at + 25 * _HOUR
+            changes = (from_unix(each["created"]) for each in (*book.refunds, *book.disputes))
+            # It is looked at daily.
+            is_unnoticed = world.now < max([opened_at, *changes]) + 25 * _HOUR
+            is_of_the_charge = cause["amount_cents"] == stripe.get(warning["charge"])["amount"]
+            return is_of_the_charge, warning["actionable"] or is_unnoticed
         case "credit_note_refused", InvoiceBooks():
             is_refused = stripe_may_refuse_notes(world) or is_overpaid or _is_past_its_total(book)
             return is_refused or was_troubled or _is_raced(book, opened_at), is_refused
@@ -60,6 +70,10 @@ def _causes(
             return bool(book.chargebacks or book.refunds or book.transfers or book.notes), True
         case "payment_stuck", InvoiceBooks():
             return opened_at >= _stuck_from(world, book), is_in_flight(world, book.id)
+        case "changed_in_stripe", _ if subject.endswith("/restored"):
+            return world.story.has_lost_a_table, True
+        case "changed_in_stripe", None if subject.endswith("/unknown"):
+            return True, stripe.get(cause["invoice_id"])["status"] != "void"
         case "changed_in_stripe", _:
             is_retried = cause["is_being_retried"] or subject.endswith("/open")
             return is_overpaid or (is_retried and was_troubled), is_overpaid
@@ -111,6 +125,68 @@ def causes_have_their_case(world: StoryWorld) -> Iterator[str]:
             for warning in stripe.all("radar.early_fraud_warning", charge=charge["id"]):
                 if warning["actionable"] and warning["id"] not in known("fraud_warning"):
                     yield f"the fraud warning on {book} has no case"
+    for invoice in stripe.all("invoice"):
+        labels, subject = invoice["metadata"], f"{invoice['id']}/unknown"
+        is_stray = (labels.get("environment"), labels.get("auction_id")) == (
+            world.setting("ENV"),
+            UNKNOWN_AUCTION,
+        )
+        if is_stray and invoice["status"] != "void" and subject not in known("changed_in_stripe"):
+            yield f"{invoice['id']} has our metadata and no sale, and no case is open"
+
+
+def lasting_trouble_has_its_case(world: StoryWorld) -> Iterator[str]:
+    """In a story with no other trouble, which might keep the case from opening."""
+    story, outages = world.story, world.box.system.traffic.outages
+    ever = {case["sk"].removeprefix("case#") for case in world.records.all("Case")}
+    changes = len(story.of("change_draft"))
+    is_reported = any(each.endswith("/draft") for each in ever)
+    deleted = world.box.stripe.all("event", type="invoice.deleted")
+    if len(deleted) >= changes > _DRAFTS_BEFORE_A_CASE and not (
+        is_reported or story.has_lost_a_table
+    ):
+        yield f"{changes} drafts were changed, and no case opened"
+    for book in world.books:
+        if _was_stuck(world, book) and f"payment_stuck:{book.id}" not in ever:
+            yield f"a payment of {book} was in flight for long, and no case opened"
+    for service, since_ms, until_ms in outages if len(story.troubles) == 1 else ():
+        for book in world.books:
+            since = from_unix(max(since_ms / 1000, book.invoice["created"]))
+            lasted = min(from_unix(until_ms / 1000), world.now) - since
+            if since_ms / 1000 > book.invoice["created"] + 1:
+                continue
+            due = {
+                f"archive_failed:invoice.{book.id}": service == "r2" and lasted > 2.5 * _HOUR,
+                f"undeliverable:invoice.{book.id}": service == "ses"
+                and lasted > 7.5 * _HOUR
+                and world.could_win(book)
+                and book.invoice["status_transitions"]["paid_at"] < book.invoice["created"] + 60,
+                f"undeliverable:payment_link.{book.id}": service == "ses"
+                and lasted > 1.6 * _HOUR
+                and _waited_for_its_link(world, book, since + 1.6 * _HOUR),
+            }
+            for name in (name for name, is_due in due.items() if is_due and name not in ever):
+                yield f"{service} was down for {lasted}, and the case {name} never opened"
+
+
+def _was_stuck(world: StoryWorld, book: InvoiceBooks) -> bool:
+    intent = next(iter(world.box.stripe.all("payment_intent", invoice=book.id)), None)
+    if not (intent and book.log.first("payment_intent.processing", intent)) or world.story.troubles:
+        return False
+    day, issued_at = world.sent_auctions[book.auction_id].day, from_unix(book.invoice["created"])
+    due_at = min(window_end(world, day, issued_at) + _HOUR, day_start(day) - _HOUR) + _HOUR / 2
+    ends = (
+        book.log.first(f"payment_intent.{how}", intent) for how in ("succeeded", "payment_failed")
+    )
+    ended_at = min((from_unix(each["created"]) for each in ends if each), default=world.now)
+    return max(due_at, issued_at + _HOUR / 2) < ended_at
+
+
+def _waited_for_its_link(world: StoryWorld, book: InvoiceBooks, until: datetime) -> bool:
+    link = world.event("payment_link", invoice_id=book.id)
+    is_early = link is not None and link.at < until - 1.5 * _HOUR
+    is_open = from_unix(closed_at(book) or world.now.timestamp()) > until
+    return is_early and is_open and world.setting("MAIL_FROM") != "platform"
 
 
 def closed_cases_stay_closed(world: StoryWorld) -> Iterator[str]:
@@ -125,28 +201,3 @@ def closed_cases_stay_closed(world: StoryWorld) -> Iterator[str]:
             and not act.subject.startswith("refund_owed")
         ):
             yield f"the case {act.subject} is open again, for the amount at which it was closed"
-
-
-def cases_are_told_once_and_in_full(world: StoryWorld) -> Iterator[str]:
-    books = {book.id: book for book in world.books}
-    for case in world.records.all("Case"):
-        cause, name = case["cause"], case["sk"].removeprefix("case#")
-        told = [each for each in world.box.notifications if f"Case: {name}\n" in each.message]
-        if not told or (len(told) > case["times_opened"] and not world.story.troubles):
-            yield f"the case {name} opened {case['times_opened']} times, and was told {len(told)}"
-        book = books.get(cause["invoice_id"])
-        amounts = {
-            in_euros(cents) for _, cents in world.memory.case_amounts[name] if cents is not None
-        }
-        for message in (each.message for each in told):
-            facts = [book.user, book.invoice["number"]] if book and "lost_turn" not in name else []
-            has_amount = cause["kind"] == "saga_failed" or any(each in message for each in amounts)
-            is_whole = all(fact in message for fact in facts) and "spotlight " in message
-            if not (has_amount and is_whole) or "None" in message:
-                yield f"the mail about the case {name} lacks a fact: {message!r}"
-        if cause["kind"] == "inquiry" and told:
-            dispute = world.box.stripe.get(cause["subject"])
-            is_open = world.statuses_of(dispute) == {"warning_needs_response"}
-            due_by = f"{from_unix(dispute['evidence_details']['due_by']):%Y-%m-%d %H:%M}"
-            if is_open and due_by not in told[0].message:
-                yield f"the mail about the case {name} does not give its deadline"

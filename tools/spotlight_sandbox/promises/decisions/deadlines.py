@@ -12,7 +12,9 @@ from spotlight_sandbox.runtime.mail import SentMail
 
 _SECOND, _MINUTE = timedelta(seconds=1), timedelta(minutes=1)
 # Past its window, a payment in flight is looked at this often.
-_POLL = timedelta(minutes=5)
+POLL = timedelta(minutes=5)
+# Each of an invoice's events may wake its saga, by a webhook and again by the sweep.
+_LOOKS_PER_INVOICE = 12
 _DEADLINES = {
     r"\d\d:\d\d UTC on \d+ \w+ \d{4}": "%H:%M UTC on %d %B %Y",
     r"[\d.]{10} um \d\d:\d\d Uhr UTC": "%d.%m.%Y um %H:%M Uhr UTC",
@@ -67,17 +69,21 @@ def windows_end_on_time(world: StoryWorld) -> Iterator[str]:
         if book.is_paid and not book.is_written_off:
             paid_at = from_unix(closed_at(book) or 0)
             heard_at = world.heard_at(book.log.first("invoice.paid", book.invoice), paid_at)
-            heard_at += _POLL * _was_in_flight(world, book)
+            heard_at += POLL * was_in_flight(world, book)
             if world.is_late(paid_at, ended_at, heard_at - paid_at + PROMPTLY):
                 yield f"{book} was paid, and its saga went on waiting"
         told = list(filter(None, map(deadline_in, link_mails(world, *versions))))
+        if world.setting("MAIL_FROM") == "platform":
+            told = [
+                datetime.fromisoformat(e["deadline"]) for e in world.events("payment_link", **who)
+            ]
         if ending and ending["reason_code"] == "not_paid_in_time" and told:
             is_early = ending.at < max(told) and world.story.was_calm(issued_at, ending.at)
             if is_early:
                 yield f"{book} was closed before the deadline in its mail"
         for cause, at in _ends_of_the_window(world, book, told).items():
             since = max(at, issued_at)
-            if not _was_in_flight(world, book) and world.is_late(since, ended_at, PROMPTLY):
+            if not was_in_flight(world, book) and world.is_late(since, ended_at, PROMPTLY):
                 yield f"{book} stayed open after {cause}"
 
 
@@ -95,6 +101,16 @@ def _ends_of_the_window(
     return {cause: at for cause, at in ends.items() if at}
 
 
-def _was_in_flight(world: StoryWorld, book: InvoiceBooks) -> bool:
+def was_in_flight(world: StoryWorld, book: InvoiceBooks) -> bool:
     intents = world.box.stripe.all("payment_intent", invoice=book.id)
     return any(book.log.first("payment_intent.processing", each) for each in intents)
+
+
+def only_payments_in_flight_are_polled(world: StoryWorld) -> Iterator[str]:
+    for execution in world.box.executions():
+        books = [each for each in world.books if each.saga_id == execution.input["saga_id"]]
+        looks = sum(state == "CHECK_PAYMENT" for _, state in execution.states)
+        allowed = _LOOKS_PER_INVOICE * len(books)
+        is_awaited = any(was_in_flight(world, each) for each in books) or world.story.troubles
+        if looks > allowed and not is_awaited:
+            yield f"{execution.name} polled {looks} times, with no payment in flight"

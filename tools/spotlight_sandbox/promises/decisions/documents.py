@@ -61,7 +61,7 @@ def _faults(world: StoryWorld, book: InvoiceBooks, document: Json, xml: str) -> 
         "TaxTotalAmount": f"{tax / 100:.2f}",
         "TaxBasisTotalAmount": f"{(document['total'] - tax) / 100:.2f}",
         "RateApplicablePercent": "19" if _category(book.invoice) == "S" else None,
-        "Name": book.user,
+        "Name": book.invoice["customer_name"],
         "DateTimeString": f"{world.sent_auctions[book.auction_id].day:%Y%m%d}",
     }
     for name, value in due.items():

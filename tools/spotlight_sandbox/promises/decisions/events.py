@@ -50,7 +50,8 @@ def events_carry_the_right_facts(world: StoryWorld) -> Iterator[str]:
             yield f"the event {event['id']} was published late"
     for each in world.box.published:
         first = world.event(id=each.detail["id"])
-        if first and first.detail != each.detail and each.detail_type != "payment_link":
+        may_differ = each.detail_type == "payment_link" or world.story.has_lost_recent_writes
+        if first and first.detail != each.detail and not may_differ:
             yield f"the event {first['id']} was published again with other facts"
 
 
@@ -63,7 +64,7 @@ def each_fact_has_one_event(world: StoryWorld) -> Iterator[str]:
             )
             if event := next(fitting, None):
                 events.remove(event)
-            elif due.is_required:
+            elif due.is_required and not awaits_a_person(world, book.auction_id):
                 yield f"no event says of {book}: {due.kind} {due.facts}"
         yield from (f"nothing in Stripe bears out the event {each['id']}" for each in events)
 

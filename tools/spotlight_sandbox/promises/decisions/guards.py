@@ -2,6 +2,7 @@
 
 from spotlight_sandbox.promises.decisions import (
     answers,
+    case_mails,
     cases,
     deadlines,
     documents,
@@ -14,6 +15,7 @@ from spotlight_sandbox.promises.decisions import (
     orders,
     restoring,
     slot,
+    trail,
     turn_order,
     upkeep,
 )
@@ -32,22 +34,28 @@ OUTCOMES: Checks = {
     "P7": [documents.documents_are_filed_and_labelled],
     "P9": [cases.causes_have_their_case, orders.only_the_operator_answers_the_bank],
     "P10": [invoices.invoices_are_for_the_bid_plus_tax, invoices.the_right_card_is_charged],
-    "P11": [mails.mails_say_what_is_so, answers.advertisers_are_reported_as_they_stand],
+    "P11": [
+        mails.mails_say_what_is_so,
+        answers.advertisers_are_reported_as_they_stand,
+        answers.the_newest_card_is_kept,
+    ],
 }
 
-# How it came about. After a lost table a decision may have been made, and told, a second time.
+# How it came about. What ran on damaged tables may have decided, and told, a second time.
 COURSE: Checks = {
     "P1": [slot.activations_follow_their_table, slot.visitors_see_what_the_events_say],
     "P8": [slot.chargebacks_follow_their_table],
     "P9": [
         cases.cases_have_their_cause,
         cases.closed_cases_stay_closed,
+        cases.lasting_trouble_has_its_case,
         missed_time.missed_time_has_its_case,
     ],
     "P10": [
         turn_order.bidders_take_turns_in_rank_order,
         deadlines.links_give_the_whole_window,
         deadlines.windows_end_on_time,
+        deadlines.only_payments_in_flight_are_polled,
     ],
     "P11": [
         events.events_carry_the_right_facts,
@@ -56,7 +64,8 @@ COURSE: Checks = {
         mails.mails_go_out_at_once_and_once,
         notices.each_chargeback_has_its_notices,
         notices.each_unsold_day_has_its_notice,
-        cases.cases_are_told_once_and_in_full,
+        case_mails.cases_are_told_once_and_in_full,
+        trail.the_trail_tells_of_everything,
         answers.auctions_are_reported_as_they_stand,
     ],
 }
@@ -65,7 +74,10 @@ AT_THE_END: Checks = {
     "P9": [
         orders.requests_get_the_right_answer,
         upkeep.no_error_is_a_bug,
+        upkeep.failed_executions_are_restarted,
         upkeep.the_sweep_reports_the_truth,
         upkeep.no_job_outlives_its_purpose,
     ]
 }
+
+WHILE_DAMAGED: Checks = {"P2": [restoring.no_forbidden_ad_is_served_during_a_restore]}

@@ -3,8 +3,14 @@
 from collections.abc import Iterator
 
 from spotlight_sandbox.promises.books import InvoiceBooks
-from spotlight_sandbox.promises.decisions.deadlines import link_mails
-from spotlight_sandbox.promises.decisions.story_world import PROMPTLY, StoryWorld, in_euros
+from spotlight_sandbox.promises.decisions.deadlines import link_mails, was_in_flight
+from spotlight_sandbox.promises.decisions.story_world import (
+    PROMPTLY,
+    StoryWorld,
+    from_unix,
+    in_euros,
+)
+from spotlight_sandbox.promises.lost_turns import closed_at
 from spotlight_sandbox.promises.records import Json
 from spotlight_sandbox.runtime.mail import SentMail
 
@@ -21,6 +27,8 @@ _WORDS = {
 
 def mails_say_what_is_so(world: StoryWorld) -> Iterator[str]:
     unexplained = list(world.box.mail)
+    if unexplained and world.setting("MAIL_FROM") == "platform":
+        yield "a mail was sent, though that is left to the platform"
     for book in world.books:
         for about, document, mail in _mails_about(world, book):
             unexplained = [each for each in unexplained if each is not mail]
@@ -51,7 +59,12 @@ def _faults(
         world.sent_auctions[book.auction_id].day,
     )
     is_german = "de-DE" in customer.get("preferred_locales", ())
-    facts = [_WORDS[about][is_german], document["number"], book.invoice["number"], f" {book.user},"]
+    facts = [
+        _WORDS[about][is_german],
+        document["number"],
+        book.invoice["number"],
+        f" {book.invoice['customer_name']},",
+    ]
     facts.append(f"{day:%d.%m.%Y}" if is_german else f"{day.day} {day:%B %Y}")
     if about == "link":
         links = world.events("payment_link", invoice_id=book.id)
@@ -87,6 +100,14 @@ def mails_go_out_at_once_and_once(world: StoryWorld) -> Iterator[str]:
             and not story.troubles
         ):
             yield f"the link of {book} was mailed {len(mails)} times"
+        published = [e.at for e in world.box.published if f"/{book.id}-" in e.detail.get("url", "")]
+        for order in (each for each in story.of("send_link", book.id) if each.answered_at):
+            ended_at = from_unix(closed_at(book) or world.now.timestamp())
+            is_due = link and link.at < order.began_at and not was_in_flight(world, book)
+            is_open = is_due and (order.last_tried_at or world.now) + PROMPTLY < ended_at
+            is_sent = any(at >= order.began_at for at in (*published, *(m.at for m in mails)))
+            if is_open and not is_sent and story.was_calm(order.began_at, order.began_at):
+                yield f"the link of {book} was not sent again on the operator's order"
         if ending and any(mail.at > ending.at + PROMPTLY for mail in mails):
             yield f"the link of {book} was mailed when its turn was over"
         for document in (book.invoice, *book.notes, *book.replacements):

@@ -59,9 +59,14 @@ def _missed(world: StoryWorld, book: InvoiceBooks) -> tuple[timedelta, timedelta
                 overlap if overlap > 2 * _SWEEP and not pulled and world.now > until else _NO_TIME
             )
             most += overlap + 3 * _SWEEP
-    if world.story.of("lose_row", str(day)):
+    for loss in world.story.of("lose_table"):
+        # A restore takes it that the ad has been off since its copy was made.
+        most += max(
+            _NO_TIME, loss.began_at - max(world.story.of("copy_table")[-1].began_at, live.at)
+        )
+    if world.story.of("damage_row", str(day)):
         is_repaired = (
-            not pulled and world.story.of("lose_row", str(day))[0].began_at < until - _HOUR
+            not pulled and world.story.of("damage_row", str(day))[0].began_at < until - _HOUR
         )
         return least + 2 * _SECONDS * is_repaired, most + 2 * _HOUR
     return least, most

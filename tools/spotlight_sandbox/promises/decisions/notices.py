@@ -40,7 +40,8 @@ def each_chargeback_has_its_notices(world: StoryWorld) -> Iterator[str]:
                 yield from (
                     f"a notice of {name} {x}" for x in _faults(world, book, dispute, notice)
                 )
-            if is_chargeback and (due_by := dispute["evidence_details"]["due_by"]):
+            if is_chargeback and world.deadline_of(dispute):
+                due_by = dispute["evidence_details"]["due_by"]
                 yield from _reminder(world, book, dispute, from_unix(due_by), reminders)
 
 
@@ -49,8 +50,8 @@ def _faults(
 ) -> Iterator[str]:
     facts = [in_euros(dispute["amount"]), dispute["reason"], book.invoice["number"], book.user]
     awaits_answer = world.statuses_of(dispute, notice.at) == {"needs_response"}
-    if awaits_answer and (due_by := dispute["evidence_details"]["due_by"]):
-        facts.append(f"{from_unix(due_by):%Y-%m-%d %H:%M} UTC")
+    if awaits_answer and (deadline := world.deadline_of(dispute)):
+        facts.append(deadline)
     if run := _how_the_ad_ran(world, book, notice.at):
         facts.append(run)
     contest = f"spotlight dispute contest {dispute['id']}"
@@ -78,8 +79,9 @@ def _how_the_ad_ran(world: StoryWorld, book: InvoiceBooks, at: datetime) -> str 
     if not (live := world.event("live", invoice_id=book.id)):
         decided = world.event("charged_back", invoice_id=book.id)
         return "never ran" if decided and decided["effect"] in ("RESPAWN", "SLOT_CLOSED") else None
-    pulled = world.event("pulled", invoice_id=book.id)
-    if pulled:
+    if world.story.of("damage_row"):
+        return None
+    if pulled := world.event("pulled", invoice_id=book.id):
         missed = min(pulled.at - live.at, day_end(day) - pulled.at)
         return "part of its day" if missed > PROMPTLY else None
     is_whole = not world.story.troubles and live.at < day_start(day) + PROMPTLY / 4

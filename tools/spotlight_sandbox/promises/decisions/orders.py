@@ -1,7 +1,7 @@
 """What a person asks for is done, once, and is refused only for cause."""
 
 from collections.abc import Iterator
-from datetime import datetime
+from datetime import date, datetime
 
 from spotlight_sandbox.promises.books import InvoiceBooks
 from spotlight_sandbox.promises.decisions.story_world import PROMPTLY, StoryWorld
@@ -25,11 +25,27 @@ def requests_get_the_right_answer(world: StoryWorld) -> Iterator[str]:
 def _may_be_refused(world: StoryWorld, act: Act) -> bool:
     story, auction = world.story, world.sent_auctions.get(act.subject)
     was_taken = story.surely("hand_over", act.subject, act.began_at)
-    if story.has_lost_a_table or (act.verb in ("hand_over", "cancel") and not was_taken):
+    if story.has_lost_a_table or (act.verb == "cancel" and not was_taken):
         return True
+    if act.verb == "hand_over" and not was_taken:
+        day = date.fromisoformat(act.subject.removeprefix("auc-")[:10])
+        return (act.last_tried_at or world.now) >= day_start(day)
     if act.verb == "cancel" and auction:
         return act.tries > 1 or act.began_at + PROMPTLY >= day_start(auction.day)
+    if act.verb in ("goodwill", "repaid"):
+        return not _is_plainly_in_order(world, act)
     return act.verb not in (*_NEVER_REFUSED, "hand_over")
+
+
+def _is_plainly_in_order(world: StoryWorld, act: Act) -> bool:
+    """For money that goes back of an ad that had gone live, with no bank in between."""
+    book = next((each for each in world.books if each.id == act.subject), None)
+    live = world.event("live", invoice_id=act.subject)
+    if not (book and live and live.at < act.began_at) or book.invoice["amount_overpaid"]:
+        return False
+    is_plain = not book.disputes and book.refunds == book.standing_refunds
+    is_left = act.cents <= book.kept_cents - world.goodwill_cents(book)
+    return act.verb == "repaid" or (is_plain and is_left and not world.story.of("plan"))
 
 
 def _may_be_granted(world: StoryWorld, act: Act) -> bool:
@@ -48,6 +64,10 @@ def _may_be_granted(world: StoryWorld, act: Act) -> bool:
             )
             or world.story.has_lost_a_table
         )
+    if act.verb == "goodwill":
+        return any(each.id == act.subject and act.cents <= each.paid_cents for each in world.books)
+    if act.verb in ("ask_for", "resume_money_early"):
+        return False
     return act.verb != "hand_over_another" or bool(world.story.of("cancel"))
 
 
@@ -82,6 +102,12 @@ def no_money_moves_in_a_pause(world: StoryWorld) -> Iterator[str]:
         until: datetime = min((each.began_at for each in resumed), default=world.now)
         for call in (each for each in writes if since + PROMPTLY < each.at < until):
             yield f"{call.operation} {call.target} was sent while money was paused"
+    for act in (each for each in story.of("change_currency") if each.answered_at):
+        during = (c for c in writes if act.began_at + PROMPTLY < c.at < (act.answered_at or c.at))
+        for call in (each for each in during if each.function != "operator"):
+            yield f"{call.operation} {call.target} was sent under another currency"
+        if '"EnvironmentChanged":[1' not in world.box.logs and len(story.troubles) == 1:
+            yield "no alarm told of the other currency"
 
 
 def only_the_operator_answers_the_bank(world: StoryWorld) -> Iterator[str]:

@@ -38,7 +38,7 @@ def chargebacks_follow_their_table(world: StoryWorld) -> Iterator[str]:
             allowed = world.heard_at(news, taken_at) - taken_at + 2 * PROMPTLY
             if world.is_late(taken_at, decided.at if decided else None, allowed):
                 yield f"DEACTIVATE was late for {dispute['id']}"
-            if not decided or world.story.of("lose_row"):
+            if not decided or world.story.of("damage_row"):
                 continue
             if decided["effect"] != (due := _effect_due(world, book, decided.at)):
                 yield f"DEACTIVATE said {decided['effect']} for {dispute['id']}, and not {due}"
@@ -75,7 +75,8 @@ def activations_follow_their_table(world: StoryWorld) -> Iterator[str]:
         since, until = _when_activate_ran(world, book.saga_id)
         if live:
             yield from (f"{book} went live, though {why}" for why in _against(world, book, live))
-            if world.is_late(max(won.at, day_start(day)), live.at, PROMPTLY):
+            is_late = world.is_late(max(won.at, day_start(day)), live.at, PROMPTLY)
+            if is_late and not world.has_been_given_up(book.auction_id):
                 yield f"{book} went live late"
         elif until and until < day_end(day) and not _may_be_kept_off(world, book, until):
             yield f"{book} was kept off its day, and nothing spoke against it by then"
@@ -133,5 +134,5 @@ def visitors_see_what_the_events_say(world: StoryWorld) -> Iterator[str]:
         seen, pulled = world.memory.served.get(day, []), world.event("pulled", day=str(day))
         if pulled and (pulled.at < day_end(day) - PROMPTLY or None in seen):
             due.append(None)
-        if seen != due and not world.story.of("lose_row"):
+        if seen != due and not world.story.of("damage_row"):
             yield f"visitors saw {seen} on {day}, and the events say {due}"

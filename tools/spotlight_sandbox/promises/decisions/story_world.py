@@ -56,6 +56,20 @@ class StoryWorld(World):
     def event(self, *kinds: str, **wanted: object) -> PlatformEvent | None:
         return next(iter(self.events(*kinds, **wanted)), None)
 
+    @cached_property
+    def has_worked_on_damage(self) -> bool:
+        """Whether anything but the restore was under way between the loss and the restore's end."""
+        if not (losses := self.story.of("lose_table")):
+            return False
+        since, until = losses[0].began_at, self.story.answered_at("resume_money", "restored")
+        if until is None or until > since + PROMPTLY:
+            return True
+        others = (each for each in self.box.calls if since - PROMPTLY < each.at < until)
+        acts = (each for each in self.story.acts if each.tries and each.subject != "restored")
+        return any(
+            each.at <= since or each.function in ("steps", "webhook", "control") for each in others
+        ) or any(each.began_at < until and since < (each.last_tried_at or until) for each in acts)
+
     def books_of(self, auction_id: str, user: str) -> list[InvoiceBooks]:
         """Our invoice to this bidder and its revisions, oldest first."""
         own = (each for each in self.books if (each.auction_id, each.user) == (auction_id, user))
@@ -67,6 +81,11 @@ class StoryWorld(World):
     def is_late(self, since: datetime, done_at: datetime | None, allowed: timedelta) -> bool:
         due_at = since + allowed
         return (done_at or self.now) > due_at and self.story.was_calm(since, due_at)
+
+    def has_been_given_up(self, auction_id: str) -> bool:
+        """Whether one of its sagas has used up its restarts, and so has waited for a person."""
+        cases = self.memory.case_amounts
+        return any(each.startswith(f"saga_failed:{auction_id}/run/") for each in cases)
 
     def heard_at(self, event: Json | None, happened_at: datetime) -> datetime:
         """By when a webhook or the sweep must have brought the news of this Stripe event."""
@@ -87,7 +106,14 @@ class StoryWorld(World):
         return self.story.possibly("delete_asset", bid["creative"]["asset_key"], by)
 
     def strikes(self, user: str, at: datetime) -> tuple[int, int]:
-        """The fewest and the most that the user can have had then."""
+        """The fewest and the most that the user, or their Stripe customer, can have had then."""
+        bids = [bid for auction in self.sent_auctions.values() for bid in auction.ranking.values()]
+        customers = {bid["stripe_customer_id"] for bid in bids if bid["user_id"] == user}
+        users = {user, *(bid["user_id"] for bid in bids if bid["stripe_customer_id"] in customers)}
+        counts = [self.own_strikes(each, at) for each in users]
+        return sum(fewest for fewest, _ in counts), sum(most for _, most in counts)
+
+    def own_strikes(self, user: str, at: datetime) -> tuple[int, int]:
         story = self.story
         lifts = {each.subject for each in story.of("lift_strike") if f"{user}/" in each.subject}
         earlier = len(story.of("earlier_strike", user))
@@ -105,6 +131,13 @@ class StoryWorld(World):
     @property
     def strike_limit(self) -> int:
         return int(self.setting("STRIKE_LIMIT"))
+
+    def deadline_of(self, dispute: Json) -> str | None:
+        """As a mail spells it. None if it has none, or has had several."""
+        versions = (each["data"]["object"] for each in self.box.stripe.all("event"))
+        own = (each for each in (*versions, dispute) if each["id"] == dispute["id"])
+        due_by, *others = {each["evidence_details"]["due_by"] for each in own}
+        return f"{from_unix(due_by):%Y-%m-%d %H:%M} UTC" if due_by and not others else None
 
     def statuses_of(self, dispute: Json, at: datetime | None = None) -> set[str]:
         """All that it has had, or those that a step which ended at this time can have read."""

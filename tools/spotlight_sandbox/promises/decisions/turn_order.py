@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from datetime import datetime, timedelta
 
+from spotlight_sandbox.promises.decisions.deadlines import POLL, was_in_flight
 from spotlight_sandbox.promises.decisions.story_world import (
     PROMPTLY,
     PlatformEvent,
@@ -50,9 +51,12 @@ def _turn(world: StoryWorld, auction: SentAuction, bid: Json, began_at: datetime
     user, closed_at = bid["user_id"], _closed_at(world, auction)
     books = world.books_of(auction.id, user)
     ending = world.event(*ENDINGS, auction_id=auction.id, user_id=user)
+    # The sweep may pass a bidder over while their saga waits to look at a payment again.
+    was_polling = any(was_in_flight(world, b) for b in world.books if b.auction_id == auction.id)
+    allowed = PROMPTLY + POLL * was_polling
     if not books:
-        is_open = began_at + PROMPTLY < _closed_at(world, auction, at_the_earliest=True)
-        if is_open and world.is_late(began_at, ending.at if ending else None, PROMPTLY):
+        is_open = began_at + allowed < _closed_at(world, auction, at_the_earliest=True)
+        if is_open and world.is_late(began_at, ending.at if ending else None, allowed):
             yield "was next, and got no invoice in good time"
     elif books[0].log.by_us("finalized", books[0].invoice):
         issued_at = from_unix(books[0].invoice["status_transitions"]["finalized_at"])
@@ -62,7 +66,7 @@ def _turn(world: StoryWorld, auction: SentAuction, bid: Json, began_at: datetime
             yield f"was invoiced, though {why}"
         if issued_at + timedelta(seconds=1) < began_at:
             yield "was invoiced before their turn"
-        if world.is_late(began_at, issued_at, PROMPTLY):
+        if world.is_late(began_at, issued_at, allowed):
             yield "was invoiced late"
     ours = (c for b in books for c in b.charges if b.log.by_us("succeeded", c))
     if any(from_unix(each["created"]) > closed_at + _LAST_REQUEST_LANDS for each in ours):

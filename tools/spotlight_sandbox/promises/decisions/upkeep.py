@@ -9,6 +9,7 @@ from spotlight_sandbox.promises.decisions.story_world import StoryWorld
 from spotlight_sandbox.promises.dispute_money import held_cents
 
 _LOGGED_ERROR = re.compile(r'"exception_name":"(\w+)"')
+_RESTARTS = 3
 _BUGS = ("StepFailed", "ValidationError", "ParamValidationError")
 
 
@@ -51,3 +52,22 @@ def no_job_outlives_its_purpose(world: StoryWorld) -> Iterator[str]:
             )
         if not is_needed:
             yield f"the job {job['kind']} on {job['subject']} is left with nothing to do"
+
+
+def failed_executions_are_restarted(world: StoryWorld) -> Iterator[str]:
+    executions = world.box.executions()
+    for case in world.records.all("Case"):
+        subject, detail = case["cause"]["subject"], case["cause"]["detail"]
+        if case["cause"]["kind"] == "saga_failed" and "restarts" in detail:
+            sagas = {e.input["saga_id"] for e in executions if subject.endswith(e.name)}
+            if sum(each.input["saga_id"] in sagas for each in executions) <= _RESTARTS:
+                yield f"{subject} was given up before it had had {_RESTARTS} restarts"
+    for act in (each for each in world.story.of("restart") if each.answered_at):
+        sagas = {each.input["saga_id"] for each in executions if act.subject.endswith(each.name)}
+        own = [each for each in executions if each.input["saga_id"] in sagas]
+        has_failed = all(
+            each.status != "SUCCEEDED" and (each.stopped_at or world.now) < act.began_at
+            for each in own
+        )
+        if own and has_failed and not world.story.has_lost_a_table:
+            yield f"{act.subject} did not start again on the operator's order"
