@@ -1,10 +1,12 @@
 """Stories that once failed, written out because a seed's story changes with the explorer."""
 
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
 from spotlight_sandbox.explorer import Story, play
+from spotlight_sandbox.explorer.outlines import OUTLINES
+from spotlight_sandbox.explorer.outlines.outline import at, inside, outline
 from spotlight_sandbox.explorer.run import staged
 from spotlight_sandbox.explorer.story import Cue, Fault
 from spotlight_sandbox.scenarios.story import Bid, Event
@@ -30,6 +32,34 @@ STORIES = {
         ),
         (Fault("stripe_500_late", "SETTLE stripe POST /v1/credit_notes", 1, seconds=200),),
     ),
+    "a chargeback's note is refused, and its event still has the chargeback's amount": outline(
+        at(2, "refund", 5_001),
+        at(30, "dispute"),
+        quirks=("out_of_band_note_on_disputed_invoice=False",),
+    ),
+    "a creative is revoked just before its win": outline(inside("WON_SLOT", "revoke")),
+    "a refund fails before the day, and is to be invoiced again once the ad is up": outline(
+        at(2, "refund", 5_001), at(4, "fail_refund")
+    ),
+    "a chargeback is won while its case is closed twice": outline(
+        at(2, "dispute", 5_001),
+        at(2 + 1 / 3, "close_case"),
+        Cue(Event("win", user="ann"), during="operator", call=18, hold_seconds=0.001),
+        bids=(ANN,),
+        repeats_commands=True,
+    ),
+    "a note's receipt is lost, and settling remembers having asked for it": outline(
+        at(1, "lose_receipts", lasts=30), at(26, "refund", 5_001)
+    ),
+    "a restored job does not know of the operator's restart": OUTLINES[
+        "a late start and a revocation are lost"
+    ],
+    "a chargeback is won in the second of its note, and the tables are lost": outline(
+        at(2, "dispute"), inside("DEACTIVATE", "win"), at(4, "lose_tables"), webhooks="lost"
+    ),
+    "a lost pull is recorded before its chargeback's notice goes out again": OUTLINES[
+        "a pull is lost"
+    ],
     "an execution is aborted while its step stores the task token": Story(
         0,
         ((Bid("ann", 50_000, "challenges"),),),
@@ -58,3 +88,24 @@ def test_one_failed_void_does_not_mark_a_payment_in_flight_as_failing():
         run.box.advance(timedelta(hours=14))
         assert [fault for _, fault in run.injector.injected] == [refused]
         assert [work for work in run.box.wiring.jobs.pending() if work.failing_since] == []
+
+
+@pytest.mark.parametrize("seconds", [3, 20])
+def test_a_key_outlives_a_late_copy_of_its_request(seconds):
+    """Stripe keeps a key for a day, so no fault may forget one that is seconds old."""
+    site = "CREDIT_NOTE stripe POST /v1/credit_notes"
+    faults = Fault("late_request", site, 1, seconds), Fault("expired_keys", site, 2)
+    with staged(outline(at(30, "dispute", 5_001), faults=faults)) as run:
+        outcome = run.finish(with_trace=False)
+        assert (outcome.violations, outcome.story.faults) == ((), faults)
+        assert [note["total"] for note in run.box.stripe.all("credit_note")] == [5_001]
+
+
+def test_a_write_whose_key_has_really_expired_is_not_made_again():
+    fault = Fault("expired_keys", "CREDIT_NOTE stripe POST /v1/credit_notes", 1)
+    with staged(outline(at(30, "dispute", 5_001), faults=(fault,))) as run:
+        assert run.finish(with_trace=False).violations == ()
+        (note,) = run.box.stripe.all("credit_note")
+        made_at = datetime.fromtimestamp(note["created"], UTC) + timedelta(seconds=1)
+        answered = (c.at for c in run.box.calls if c.service == "stripe" and c.outcome == "ok")
+        assert min(each for each in answered if each > made_at) > made_at + timedelta(hours=23.99)

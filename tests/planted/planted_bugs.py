@@ -7,7 +7,7 @@ from planting import Bug, Edit, Reroute
 
 from spotlight.adapters import r2
 from spotlight.adapters.stripe import api, balances
-from spotlight.domain import slot
+from spotlight.domain import auction, slot
 from spotlight.domain.dispute import Dispute
 from spotlight.domain.invoice import Invoice
 from spotlight.handlers import steps as steps_handler
@@ -111,6 +111,20 @@ _SLOT = (
 )
 
 _PAYING = (
+    Bug(
+        "lowest-bid-wins",
+        "Bids are ranked from the lowest up.",
+        "P10",
+        "had a turn, though it had not passed to them",
+        (Edit(auction.best_first, "-b.amount_cents", "b.amount_cents"),),
+    ),
+    Bug(
+        "no-reclaim-starts",
+        "A chargeback before the slot always closes it.",
+        "P8",
+        "and not RESPAWN",
+        (Edit(slot.decide_deactivation, "slot.marker is None and", "False and"),),
+    ),
     Bug(
         "keys-not-namespaced",
         "Steps are remembered by auction, not by saga (nor by run, which alone would save it).",

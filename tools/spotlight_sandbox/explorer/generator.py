@@ -106,14 +106,14 @@ class _StoryGenerator(BankStorylines, PeopleStorylines):
             for field in fields(Story)
             if (value := getattr(outline, field.name)) != field.default
         }
-        bids = tuple(self.varied(bid) for bid in outline.auctions[0])
+        bids = tuple(self.varied(bid, moves=not outline.tax_percent) for bid in outline.auctions[0])
         delay = timedelta(milliseconds=self.random.randrange(200_000))
         cues = [cue.delayed(delay) for cue in outline.cues]
         if self.chance(0.15):
             cues += self.random.choice(self.storylines() or [self.chargeback])()
         is_damaged = any(cue.event.do in (*LOSSES, *_OTHER_DAMAGE) for cue in outline.cues)
-        if not (self.only_harmless or is_damaged) and self.chance(0.5):
-            cues.append(self.lost_table_after(outline.cues))
+        if not (self.only_harmless or is_damaged) and self.chance(0.75):
+            cues += self.lost_table_among(outline.cues)
         quirks = outline.quirks or drawn.quirks[:1]
         return replace(
             drawn,
@@ -121,8 +121,8 @@ class _StoryGenerator(BankStorylines, PeopleStorylines):
             | {"seed": self.seed, "auctions": (bids,), "cues": tuple(cues), "quirks": quirks},
         )
 
-    def varied(self, bid: Bid) -> Bid:
-        country, vat_id = self.pick(_HOMES)
+    def varied(self, bid: Bid, *, moves: bool) -> Bid:
+        country, vat_id = self.pick(_HOMES) if moves else (bid.country, bid.vat_id)
         cents = bid.cents + self.random.randrange(1_000)
         return replace(bid, cents=cents, country=country, vat_id=vat_id)
 

@@ -8,6 +8,7 @@ from spotlight_sandbox.explorer.story import FIRST_PAYER, LAST_INVOICED, LAST_PA
 from spotlight_sandbox.explorer.table_loss import LOSSES
 from spotlight_sandbox.scenarios.story import Event
 
+_A_LULL = timedelta(minutes=38)
 WHILE_UNPAID = ("PAY", "AWAIT_PAYMENT", "AWAIT_PAYMENT", "CHECK_PAYMENT", "VOID_INVOICE")
 _ON_AN_OPEN_INVOICE = {
     "void": 1,
@@ -127,18 +128,20 @@ class PeopleStorylines(Draws):
         copy_age = max(timedelta(), self.time(self.random.choice((12, 24, 36, 36, 60))) - copied_at)
         return Cue(Event(verb, copied_at, lasting=copy_age, delay=unnoticed))
 
-    def lost_table_after(self, cues: tuple[Cue, ...]) -> Cue:
-        """When all has happened, with a copy from before any of it or from halfway."""
-        times = [cue.event.at + cue.event.lasting for cue in cues if cue.event.at is not None]
-        lost_at = max(times, default=timedelta(hours=self.random.choice((1, 30)))) + timedelta(
-            hours=1.1
+    def lost_table_among(self, cues: tuple[Cue, ...]) -> Iterator[Cue]:
+        """After one of the events or after the day, with a copy from before some of them."""
+        times = sorted(cue.event.at + cue.event.lasting for cue in cues if cue.event.at is not None)
+        last = max(times, default=timedelta(hours=1))
+        lost_at = self.random.choice((*times, last, last, max(last, timedelta(hours=49)))) + _A_LULL
+        earlier = (each + _A_LULL / 2 for each in times if each + _A_LULL < lost_at)
+        copied_at = self.random.choice(
+            (timedelta(seconds=0.08), timedelta(seconds=9), lost_at, *earlier)
         )
-        copied_at = self.random.choice((timedelta(seconds=0.2), *times[1:2])) + timedelta(
-            minutes=self.pick({0: 1, 25: 1})
-        )
-        return Cue(
-            Event(self.random.choice(sorted(LOSSES)), copied_at, lasting=lost_at - copied_at)
-        )
+        yield Cue(Event(self.random.choice(sorted(LOSSES)), copied_at, lasting=lost_at - copied_at))
+        if self.chance(0.5):
+            yield Cue(
+                Event("abort", lost_at + _A_LULL / 4, saga=self.pick({"main": 2, "reclaim": 1}))
+            )
 
     def _raced_or_later(self, first: Cue, event: Event) -> Cue:
         return self.among(event, ("operator",), 1) if self.chance(0.4) else self.later(first, event)

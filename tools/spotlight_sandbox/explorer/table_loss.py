@@ -5,7 +5,7 @@ from contextlib import suppress
 from datetime import datetime, timedelta
 from functools import partial
 from random import Random
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from spotlight.domain.errors import TryAgain
 from spotlight.services import money_pause, restore
@@ -21,7 +21,7 @@ class Loss(NamedTuple):
     tables: tuple[str, ...]
     takes: Callable[[str, Random], bool] = lambda _sort_key, _chance: True
     keeps_the_trail: bool = False
-    garbles: bool = False
+    how: Literal["deletes", "garbles", "rolls back"] = "deletes"
 
 
 # No restore is over sooner.
@@ -36,9 +36,19 @@ LOSSES = {
     "lose_all_but_the_trail": Loss(
         _BOTH, lambda sort_key, _: not sort_key.startswith("audit#"), keeps_the_trail=True
     ),
-    "garble_some_items": Loss(_BOTH, lambda _, chance: chance.random() < 0.3, garbles=True),
+    "garble_some_items": Loss(_BOTH, lambda _, chance: chance.random() < 0.3, how="garbles"),
+    "garble_daily": Loss(("daily",), keeps_the_trail=True, how="garbles"),
+    "roll_back_tables": Loss(_BOTH, how="rolls back"),
+    "roll_back_some_items": Loss(_BOTH, lambda _, chance: chance.random() < 0.5, how="rolls back"),
+    "lose_receipts": Loss(
+        ("ledger",), lambda sort_key, _: sort_key.startswith("archived#"), keeps_the_trail=True
+    ),
     "lose_some_items": Loss(_BOTH, lambda _, chance: chance.random() < 0.5),
 }
+
+
+def _address(item: Json) -> tuple[str, str]:
+    return item["pk"]["S"], item["sk"]["S"]
 
 
 class TableLoss:
@@ -56,15 +66,16 @@ class TableLoss:
             raise Impossible("a story damages its tables once")
         as_of, saved = self._copy(loss)
         sleep(copy_age.total_seconds())
-        if self._would_leave_no_trace(loss, as_of):
+        earlier = saved
+        if loss.how == "rolls back" or self._would_leave_no_trace(loss, as_of):
             as_of, saved = self._copy(loss)
         log.is_damaged = True
         log.acts.append(Act("lose_table", " ".join(loss.tables), lost_at := box.now))
         log.troubles.append((lost_at, lost_at + unnoticed))
-        garbled = self._damage(loss)
+        self._damage(loss, earlier)
         sleep(unnoticed.total_seconds())
         copies = {table: self._table_of(table, saved[table]) for table in loss.tables}
-        self._restore(as_of, copies, garbled)
+        self._restore(as_of, copies)
         log.troubles.append((lost_at, box.now))
 
     def _would_leave_no_trace(self, loss: Loss, as_of: datetime) -> bool:
@@ -78,21 +89,27 @@ class TableLoss:
             notes = self._box.stripe.all("credit_note", invoice=act.subject)
             if [each["out_of_band_amount"] for each in notes] == [act.cents]:
                 return True
+        # The restore holds all money that a person might have taken over.
+        if act.subject.startswith("refund_owed") and len(self._log.of("close_case")) == 1:
+            return True
         return act.verb in _SEEN_IN_STRIPE or (loss.keeps_the_trail and act.verb != "hand_over")
 
-    def _damage(self, loss: Loss) -> set[str]:
-        """Returns the partitions that hold an unreadable item."""
-        chance, garbled = Random(str(self._box.now)), set()
-        for name in (self._names[table] for table in loss.tables):
+    def _damage(self, loss: Loss, earlier: dict[str, list[Json]]) -> None:
+        chance = Random(str(self._box.now))
+        for table in loss.tables:
+            name, old = self._names[table], {_address(each): each for each in earlier[table]}
             items = self._dynamodb.scan(TableName=name)["Items"]
             for item in (each for each in items if loss.takes(each["sk"]["S"], chance)):
-                if loss.garbles:
-                    self._dynamodb.put_item(TableName=name, Item=item | {"data": {"S": "?"}})
-                    garbled.add(item["pk"]["S"])
+                left = {
+                    "garbles": item | {"data": {"S": "?"}},
+                    "rolls back": old.get(_address(item)),
+                }.get(loss.how)
+                if left:
+                    self._dynamodb.put_item(TableName=name, Item=left)
                 else:
-                    key = {"pk": item["pk"], "sk": item["sk"]}
-                    self._dynamodb.delete_item(TableName=name, Key=key)
-        return garbled
+                    self._dynamodb.delete_item(
+                        TableName=name, Key={k: item[k] for k in ("pk", "sk")}
+                    )
 
     def _copy(self, loss: Loss) -> tuple[datetime, dict[str, list[Json]]]:
         self._log.acts.append(Act("copy_table", "", self._box.now))
@@ -113,13 +130,20 @@ class TableLoss:
             self._dynamodb.put_item(TableName=name, Item=item)
         return name
 
-    def _restore(self, as_of: datetime, copies: dict[str, str], garbled: set[str]) -> None:
+    def _restore(self, as_of: datetime, copies: dict[str, str]) -> None:
         run, wiring = self._terminal.run, self._terminal.wiring
         resume = partial(money_pause.resume, wiring, WHO, "it is restored")
 
+        overwrite: set[str] = set()
+
         def pause_and_restore() -> None:
             money_pause.pause(wiring, WHO, "a table is lost")
-            report = restore.restore(wiring, as_of, WHO, copies, garbled, give_up=[UNKNOWN_AUCTION])
+            while True:
+                report = restore.restore(wiring, as_of, WHO, copies, overwrite, [UNKNOWN_AUCTION])
+                listed = {each.split()[0] for each in report.unreadable.first}
+                if listed <= overwrite:
+                    break
+                overwrite.update(listed)
             if not report.is_complete:
                 raise TryAgain(f"the restore is not complete: {report}")
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from spotlight_sandbox.promises.records import TableRecords
+from spotlight_sandbox.sandbox import Sandbox
 
 _LASTING_ENTRIES = ("won", "live", "pulled", "charged_back", "repaid", "reissued", "cancelled")
 
@@ -40,3 +41,12 @@ def lasting_facts(records: TableRecords) -> Iterator[str]:
     for entry in records.all("Entry"):
         if entry["what"] in _LASTING_ENTRIES:
             yield f"{entry['pk']} says {entry['what']} of {entry['facts']['invoice_id']}"
+
+
+def lasting_items(box: Sandbox) -> dict[str, str]:
+    """By its address, each item but the sweep's own and the task tokens."""
+    items = (*box.items("ledger"), *box.items("daily"))
+    lasting = (
+        each for each in items if each["pk"] not in ("work", "sweep") and "token#" not in each["sk"]
+    )
+    return {f"{each['pk']} {each['sk']}": each["data"] for each in lasting}

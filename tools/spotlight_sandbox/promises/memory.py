@@ -6,7 +6,7 @@ from datetime import date, datetime
 from typing import TYPE_CHECKING
 
 from spotlight_sandbox.promises.handovers import SentAuction
-from spotlight_sandbox.promises.lasting_facts import lasting_facts
+from spotlight_sandbox.promises.lasting_facts import lasting_facts, lasting_items
 from spotlight_sandbox.promises.records import Json
 
 if TYPE_CHECKING:
@@ -34,6 +34,8 @@ class Memory:
         self.case_amounts: dict[str, list[tuple[datetime, int | None]]] = defaultdict(list)
         """By case, each amount that it came to name, and None when its cause went."""
         self.known_before_the_loss: set[str] = set()
+        self.items_before_the_loss: dict[str, str] = {}
+        self.items_after_the_restore: dict[str, str] | None = None
 
     def changed(self, topic: str, current: dict[str, object]) -> list[str]:
         """The names whose value is now gone, or no longer the first one seen."""
@@ -43,6 +45,9 @@ class Memory:
     def watch(self, world: "World") -> None:
         if world.story.of("copy_table") and not world.story.has_lost_a_table:
             self.known_before_the_loss = set(lasting_facts(world.records))
+            self.items_before_the_loss = lasting_items(world.box)
+        elif world.story.has_lost_a_table and self.items_after_the_restore is None:
+            self.items_after_the_restore = lasting_items(world.box)
         today = world.answers[0]
         paid = today.creative["id"] if today.creative and today.creative != world.house_ad else None
         if [None, *self.served[today.day]][-1] != paid:

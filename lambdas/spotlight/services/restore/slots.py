@@ -132,6 +132,10 @@ def recover_deactivation(
         keep_deactivation(tx, auction_id, sale.user_id, record)
         charged_back = audit.ChargedBack(dispute.id, record.effect, dispute.amount_cents)
         run.record_past(tx, sale, charged_back, dispute.id, record.decided_at)
+        if record.effect is Deactivation.MID_SERVE:
+            # With the chargeback, whose notice would otherwise say that the ad is running.
+            pull = audit.Pulled.for_chargeback(dispute.id)
+            run.record_past(tx, sale, pull, dispute.id, record.decided_at)
 
     if stored := store.get(keys.deactivation(auction_id, dispute.id)):
         atomically(store, partial(keep, stored))

@@ -3,18 +3,22 @@
 from datetime import timedelta
 
 from spotlight_sandbox.explorer.outlines.outline import (
+    ANN,
+    BOB,
+    CAT,
     CHALLENGED,
     DAYS,
     OTHER_PART,
     PART,
     at,
+    inside,
     outline,
 )
 from spotlight_sandbox.explorer.story import FIRST_PAYER
 
 OUTLINES = {
     "the table is down for hours": outline(
-        at(30, "outage", service="dynamodb", lasts=2), at(50, "dispute", PART), at(52, "win")
+        at(27, "outage", service="dynamodb", lasts=1), at(33, "outage", service="dynamodb", lasts=2)
     ),
     "the row is lost while money is paused": outline(
         at(30, "lose_row"), at(30, "pause_money", lasts=0.6)
@@ -87,5 +91,54 @@ OUTLINES = {
     ),
     "a replacement is lost with the ledger": outline(
         at(1, "lose_ledger", lasts=54), at(50, "dispute"), at(52, "win"), at(53, "reissue")
+    ),
+    "a pull is found lost after the day": outline(
+        at(1, "lose_ledger", lasts=50), at(30, "dispute", PART)
+    ),
+    "a showing is lost with its execution unfinished": outline(
+        at(1, "lose_ledger", lasts=23.03),
+        inside("ACTIVATE dynamodb UpdateItem idempotency", "abort"),
+        at(50, "dispute"),
+    ),
+    "a saga that has no sale yet is lost": outline(
+        at(1, "lose_tables", lasts=1.3),
+        at(1.9, "keep_failing", saga="NEXT_BIDDER", lasts=0.5),
+        at(2, "dispute"),
+        at(5, "abort", saga="reclaim"),
+    ),
+    "a takeover is lost with the ledger": outline(
+        at(1, "lose_ledger", lasts=8),
+        at(2, "dispute", PART),
+        at(3, "close_case"),
+        at(12, "win", user=FIRST_PAYER),
+    ),
+    "a takeover after a failed refund is lost": outline(
+        at(1, "lose_ledger", lasts=29),
+        at(2, "delete_asset"),
+        at(26, "fail_refund"),
+        at(27, "close_case"),
+    ),
+    "a revocation is unreadable": outline(at(1, "garble_daily", lasts=3), at(2, "revoke")),
+    "two markers and two strikes are rolled back": outline(
+        at(3, "roll_back_tables", lasts=4),
+        at(2, "dispute", PART),
+        at(4, "dispute", PART),
+        at(5, "close_case"),
+        at(6, "lift_strike"),
+        bids=(ANN, BOB, CAT),
+    ),
+    "a showing and a pull are rolled back": outline(
+        at(25, "roll_back_tables", lasts=9),
+        at(1, "verify", 2),
+        at(1, "save_card"),
+        at(26, "goodwill", PART),
+        at(27, "verify"),
+        at(27, "save_card"),
+        at(30, "revoke"),
+    ),
+    "a sale is rolled back to its draft": outline(
+        inside("* stripe POST /v1/invoiceitems", "roll_back_some_items", lasts=3),
+        at(1, "revise"),
+        bids=CHALLENGED,
     ),
 }

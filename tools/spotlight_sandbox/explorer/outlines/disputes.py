@@ -97,4 +97,7 @@ OUTLINES = {
         at(2, "dispute", PART),
         inside("* stripe POST */finalize", "dispute", OTHER_PART, call=2, user=FIRST_PAYER),
     ),
+    "a refunded ad that never ran is charged back": outline(
+        at(2, "revoke"), at(50, "dispute"), at(14 * DAYS, "contest")
+    ),
 }

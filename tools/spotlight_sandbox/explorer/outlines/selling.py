@@ -133,4 +133,7 @@ OUTLINES = {
         at(52, "send"),
     ),
     "nobody bids": outline(bids=()),
+    "a new card is saved before the turn": outline(
+        inside("* stripe POST */finalize", "save_card"), at(2, "save_card")
+    ),
 }

@@ -51,7 +51,7 @@ OUTLINES = {
         at(30, "repaid", PART),
         at(31, "repaid", 99_999),
         at(33, "close_case"),
-        at(34, "repaid", PART),
+        at(34, "settle"),
     ),
     "a note tells of a transfer": outline(
         at(30, "note_out_of_band", PART),

@@ -44,6 +44,7 @@ OUTCOMES: Checks = {
 # How it came about. What ran on damaged tables may have decided, and told, a second time.
 COURSE: Checks = {
     "P1": [slot.activations_follow_their_table, slot.visitors_see_what_the_events_say],
+    "P3": [restoring.a_fresh_copy_brings_every_item_back],
     "P8": [slot.chargebacks_follow_their_table],
     "P9": [
         cases.cases_have_their_cause,

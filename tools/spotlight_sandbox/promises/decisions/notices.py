@@ -55,7 +55,11 @@ def _faults(
     if run := _how_the_ad_ran(world, book, notice.at):
         facts.append(run)
     contest = f"spotlight dispute contest {dispute['id']}"
-    if awaits_answer and run and "never" not in run:
+    is_repaid_before = any(
+        from_unix(each["created"]) + PROMPTLY < notice.at for each in book.standing_refunds
+    )
+    is_in_time = notice.at < from_unix(dispute["evidence_details"]["due_by"] or 0)
+    if awaits_answer and is_in_time and run and ("never" not in run or is_repaid_before):
         facts.append(contest)
     yield from (f"does not say {fact!r}" for fact in facts if fact not in notice.message)
     is_open = "needs_response" in world.statuses_of(dispute, notice.at)
@@ -78,7 +82,7 @@ def _how_the_ad_ran(world: StoryWorld, book: InvoiceBooks, at: datetime) -> str 
     day = world.sent_auctions[book.auction_id].day
     if not (live := world.event("live", invoice_id=book.id)):
         decided = world.event("charged_back", invoice_id=book.id)
-        return "never ran" if decided and decided["effect"] in ("RESPAWN", "SLOT_CLOSED") else None
+        return "never ran" if decided and decided["effect"] != "NOT_THE_WINNER" else None
     if world.story.of("damage_row"):
         return None
     if pulled := world.event("pulled", invoice_id=book.id):

@@ -1,13 +1,14 @@
 """What a person asks for is done, once, and is refused only for cause."""
 
 from collections.abc import Iterator
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 
 from spotlight_sandbox.promises.books import InvoiceBooks
-from spotlight_sandbox.promises.decisions.story_world import PROMPTLY, StoryWorld
+from spotlight_sandbox.promises.decisions.story_world import PROMPTLY, StoryWorld, from_unix
 from spotlight_sandbox.promises.story_log import Act
 from spotlight_sandbox.promises.world import day_end, day_start
 
+_DAY = timedelta(days=1)
 _NEVER_REFUSED = ("revoke", "lift_strike", "settle", "send", "pause_money", "restore", "restart")
 
 
@@ -80,6 +81,13 @@ def repayments_are_as_ordered(world: StoryWorld) -> Iterator[str]:
         least, most = _cents(world, "goodwill", book)
         if not least <= (ordered := world.goodwill_cents(book)) <= most:
             yield f"{least} of {book} was given as a goodwill, and {ordered} is recorded"
+        for closing in (
+            a for a in world.story.of("close_case", f"refund_owed:{book.id}")[:1] if a.answered_at
+        ):
+            refunded = sum(each["amount"] for each in book.standing_refunds if book.is_ours(each))
+            is_once = len(world.story.of("close_case", closing.subject)) == 1
+            if is_once and refunded > book.paid_cents - closing.cents and len(book.disputes) < 2:
+                yield f"we refunded {refunded} of {book}, though a person had taken it over"
         is_ours_alone = all(map(book.is_ours, (*book.refunds, *book.notes))) and not (
             book.disputes or book.transfers or book.refunds != book.standing_refunds
         )
@@ -116,7 +124,9 @@ def only_the_operator_answers_the_bank(world: StoryWorld) -> Iterator[str]:
             name, details = dispute["id"], dispute["evidence_details"]
             method, is_shown = details["submission_method"], book.id in world.shown_invoices
             orders = world.story.of("contest", name)
-            if method == "smart_disputes" and not (is_shown or orders):
+            created_at = from_unix(dispute["created"])
+            had_time = world.story.was_calm(created_at + 2 * _DAY, created_at + 3 * _DAY)
+            if method == "smart_disputes" and had_time and not (is_shown or orders):
                 yield f"Smart Disputes answered {name}, whose ad never ran"
             if method == "manual" and not orders:
                 yield f"{name} was answered, and nobody had ordered that"

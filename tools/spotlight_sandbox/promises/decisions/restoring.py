@@ -28,3 +28,14 @@ def no_forbidden_ad_is_served_during_a_restore(world: StoryWorld) -> Iterator[st
     for dispute in world.box.stripe.all("dispute", invoice=json.loads(row["data"])["invoice_id"]):
         if any(from_unix(each["created"]) < since - PROMPTLY for each in withdrawals(dispute)):
             yield f"{served['id']} is served during a restore, though it is charged back"
+
+
+def a_fresh_copy_brings_every_item_back(world: StoryWorld) -> Iterator[str]:
+    before, after = world.memory.items_before_the_loss, world.memory.items_after_the_restore
+    if after is None or world.story.has_lost_recent_writes:
+        return
+    for address, data in before.items():
+        # The restore leaves jobs, which may have begun to change these.
+        may_change = any(part in address for part in ("settlement#", "cases ", "migrated_until"))
+        if after.get(address) != data and not may_change:
+            yield f"{address} was {data}, and after the restore it is {after.get(address)}"

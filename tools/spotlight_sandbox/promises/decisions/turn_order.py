@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from datetime import datetime, timedelta
 
+from spotlight_sandbox.promises.books import InvoiceBooks
 from spotlight_sandbox.promises.decisions.deadlines import POLL, was_in_flight
 from spotlight_sandbox.promises.decisions.story_world import (
     PROMPTLY,
@@ -69,11 +70,23 @@ def _turn(world: StoryWorld, auction: SentAuction, bid: Json, began_at: datetime
         if world.is_late(began_at, issued_at, allowed):
             yield "was invoiced late"
     ours = (c for b in books for c in b.charges if b.log.by_us("succeeded", c))
-    if any(from_unix(each["created"]) > closed_at + _LAST_REQUEST_LANDS for each in ours):
+    last_start = max(
+        (from_unix(each["created"]) - _LAST_REQUEST_LANDS for each in ours), default=None
+    )
+    if last_start and max(last_start, _first_entered_pay(world, books[0])) > closed_at:
         yield "was charged when the day could no longer be sold"
     is_calm = ending and world.story.was_calm(began_at, ending.at)
     if ending and ending.kind == "declined" and is_calm and not _has_cause(world, bid, ending):
         yield f"lost their turn as {ending['reason_code']}, which is untrue"
+
+
+def _first_entered_pay(world: StoryWorld, book: InvoiceBooks) -> datetime:
+    issued_at = from_unix(book.invoice["status_transitions"]["finalized_at"])
+    own = (each for each in world.box.executions() if each.input["saga_id"] == book.saga_id)
+    entered = (
+        at for each in own for at, state in each.states if state == "PAY" and at >= issued_at
+    )
+    return min(entered, default=issued_at)
 
 
 def _closed_at(world: StoryWorld, auction: SentAuction, at_the_earliest: bool = False) -> datetime:

@@ -30,6 +30,7 @@ def the_sweep_reports_the_truth(world: StoryWorld) -> Iterator[str]:
         "SweepCompleted": 1,
         "OpenCases": len(world.records.open_cases()),
         "EnvironmentChanged": 0,
+        "TomorrowHandedOver": 0,
     }
     reported = json.loads(lines[-1]) if lines else {}
     for name in (name for name, value in due.items() if reported.get(name) != [value]):
