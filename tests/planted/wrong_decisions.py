@@ -58,6 +58,14 @@ _MISTAKES = {
             "saved.lifted_at or live.struck_at",
         ),
     ),
+    "hours_without_a_row_have_their_case": (
+        "the row is lost for hours",
+        (rows._record_outage, "if saved and", "if False and"),
+    ),
+    "kept_and_booked_are_as_defined": (
+        "an inquiry is answered and closed",
+        (Dispute.held_cents.fget, "return 0\n        moved", "return 1\n        moved"),
+    ),
     "no_forbidden_ad_is_served_during_a_restore": (
         "a chargeback comes while the ledger is lost",
         (rows._is_charged_back, "return any(", "return False and any("),

@@ -92,13 +92,15 @@ class _StoryGenerator(BankStorylines, PeopleStorylines):
             bank_declines=self.chance(0.4),
             smart_disputes=self.chance(0.4),
             repeats_commands=self.chance(0.3),
+            abandons_commands=self.chance(0.2),
             interrupts_restore=self.chance(0.15),
             locale=self.pick({"": 3, "de-DE": 1}),
         )
 
     def filled_in(self, outline: Story) -> Story:
         """What the outline leaves open is drawn, and a little more may happen beside it."""
-        self.only_harmless = self.only_harmless or self.chance(0.45)
+        # Mostly, since the other faults excuse lateness, and the next round is 200 seeds away.
+        self.only_harmless = self.chance(0.85)
         self.profile = "" if self.only_harmless else self.profile
         drawn = self.story()
         given = {
@@ -109,10 +111,10 @@ class _StoryGenerator(BankStorylines, PeopleStorylines):
         bids = tuple(self.varied(bid, moves=not outline.tax_percent) for bid in outline.auctions[0])
         delay = timedelta(milliseconds=self.random.randrange(200_000))
         cues = [cue.delayed(delay) for cue in outline.cues]
-        if self.chance(0.15):
+        if self.chance(0.1):
             cues += self.random.choice(self.storylines() or [self.chargeback])()
         is_damaged = any(cue.event.do in (*LOSSES, *_OTHER_DAMAGE) for cue in outline.cues)
-        if not (self.only_harmless or is_damaged) and self.chance(0.75):
+        if not is_damaged and self.chance(0.3):
             cues += self.lost_table_among(outline.cues)
         quirks = outline.quirks or drawn.quirks[:1]
         return replace(

@@ -30,6 +30,7 @@ from spotlight.services import (
 )
 from spotlight.services.balances import read_balance
 from spotlight.services.cases import close_case
+from spotlight.wiring import Wiring
 from spotlight_sandbox.explorer.terminal import Terminal
 from spotlight_sandbox.sandbox import Sandbox
 from spotlight_sandbox.stripe_double import Impossible
@@ -38,9 +39,15 @@ WHO = "the operator"
 _WHY = "the story says so"
 
 
+def pause_money(wiring: Wiring) -> None:
+    if not wiring.pause.current():
+        money_pause.pause(wiring, WHO, _WHY)
+        money_pause.record_pause(wiring, WHO, _WHY)
+
+
 class Operator:
     def __init__(self, box: Sandbox, terminal: Terminal) -> None:
-        self._box, self._look = box, box.wiring
+        self._box, self._look, self._has_repaid = box, box.wiring, False
         self._run, self._wiring = terminal.run, terminal.wiring
 
     def close_case(self) -> None:
@@ -77,7 +84,7 @@ class Operator:
         self._run("lift_strike", f"{strike.user_id}/{strike.invoice_id}", lift)
 
     def pause_money(self, lasting: timedelta) -> None:
-        self._run("pause_money", "", partial(money_pause.pause, self._wiring, WHO, _WHY))
+        self._run("pause_money", "", partial(pause_money, self._wiring))
         self._box.system.scheduler.sleep(lasting.total_seconds())
         self._run("resume_money", "", partial(money_pause.resume, self._wiring, WHO, _WHY))
 
@@ -85,7 +92,9 @@ class Operator:
         self._run("erase", user, partial(erasure.erase, self._wiring, user, WHO, _WHY))
 
     def repaid(self, invoice_id: str, cents: int) -> None:
-        transfer = repayment.Transfer(cents, f"transfer at {self._box.now:%F %T.%f}")
+        # Only a further transfer needs the bank's reference, to tell it from a repeat.
+        reference = f"transfer at {self._box.now:%F %T.%f}" if self._has_repaid else ""
+        transfer, self._has_repaid = repayment.Transfer(cents, reference), True
         record = partial(repayment.record_repayment, self._wiring, self._sale(invoice_id))
         self._run("repaid", invoice_id, partial(record, transfer, WHO, _WHY), cents)
 

@@ -1,11 +1,13 @@
 """What the rest of the platform does: handing over, cancelling, selling again and revoking."""
 
+import json
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
+from spotlight.adapters.handover_json import parse_handover
 from spotlight.domain.calendar import DAY
-from spotlight.services import cancellation, revocation
+from spotlight.services import cancellation, handover, revocation
 from spotlight_sandbox.explorer.operator import WHO
 from spotlight_sandbox.explorer.terminal import Terminal
 from spotlight_sandbox.promises.story_log import Act, StoryLog
@@ -25,7 +27,16 @@ class Platform:
 
     def hand_over(self) -> None:
         auction = self.auctions[-1]
-        self._run("hand_over", auction.auction_id, partial(hand_over, self._box, auction))
+        is_by_command = len(self._log.of("hand_over")) > 0 and self._uses_a_command()
+        request = self._submit if is_by_command else partial(hand_over, self._box)
+        self._run("hand_over", auction.auction_id, partial(request, auction))
+
+    def _submit(self, auction: StagedAuction) -> None:
+        currency = self._wiring.settings.currency
+        parsed = parse_handover(json.dumps(auction.handover(currency)).encode(), currency)
+        if handover.check_handover(self._wiring, parsed):
+            handover.record_submission(self._wiring, parsed, WHO, "a story")
+        hand_over(self._box, auction)
 
     def hand_over_another(self) -> None:
         """With other bids: under the same id, and then for the same day under a new one."""
@@ -93,4 +104,4 @@ class Platform:
         return bool(self._log.of("copy_table"))
 
     def _uses_a_command(self) -> bool:
-        return bool(self._box.system.scheduler.now_ms // 3 % 2)
+        return self._box.system.scheduler.now_ms // 3 % 2 == 1

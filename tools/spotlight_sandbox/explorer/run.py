@@ -11,6 +11,7 @@ from spotlight_sandbox.explorer.fault_injector import FaultInjector
 from spotlight_sandbox.explorer.faults import HARMLESS
 from spotlight_sandbox.explorer.player import DISRUPTIONS
 from spotlight_sandbox.explorer.story import Story
+from spotlight_sandbox.explorer.table_loss import LOSSES
 from spotlight_sandbox.explorer.trace import Line, trace
 from spotlight_sandbox.explorer.workload import Workload
 from spotlight_sandbox.promises import Checker
@@ -70,8 +71,10 @@ class StoryRun:
         self._broken_at: datetime | None = None
         box.after_write(self._check)
         box.at_rest(self._check)
-        for hours in _LOOKS_FOR_A_LULL:
-            box.at(START + hours * HOUR, self._check_if_in_a_lull)
+        losses = (cue.event for cue in story.cues if cue.event.do in LOSSES)
+        before_losses = (each.at + each.lasting - _TICK for each in losses if each.at)
+        for after in (*(hours * HOUR for hours in _LOOKS_FOR_A_LULL), *before_losses):
+            box.at(START + after, self._check_if_in_a_lull)
 
     def finish(self, with_trace: bool) -> Outcome:
         box = self.box

@@ -28,9 +28,14 @@ class Cue:
     hold_seconds: float = 0
 
     def delayed(self, delay: timedelta) -> "Cue":
-        """One at the handover stays there, since it must come first."""
+        """One at the handover stays there, and so does one that is timed to the millisecond."""
         at = self.event.at
-        return replace(self, event=replace(self.event, at=at + delay)) if at else self
+        is_fixed = not at or at.microseconds
+        return (
+            self
+            if at is None or is_fixed
+            else replace(self, event=replace(self.event, at=at + delay))
+        )
 
     def __str__(self) -> str:
         text = f"auction {self.auction + 1}: {self.event}"
@@ -82,6 +87,9 @@ class Story:
     bank_declines: bool = False
     smart_disputes: bool = False
     repeats_commands: bool = False
+    """The operator types a command that has worked once more."""
+    abandons_commands: bool = False
+    """They do not repeat one that has failed, if the sweep should finish it."""
     interrupts_restore: bool = False
     locale: str = ""
     """The language that every bidder prefers."""

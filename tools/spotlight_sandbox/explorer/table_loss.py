@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 from spotlight.domain.errors import TryAgain
 from spotlight.services import money_pause, restore
-from spotlight_sandbox.explorer.operator import WHO
+from spotlight_sandbox.explorer.operator import WHO, pause_money
 from spotlight_sandbox.explorer.terminal import Terminal
 from spotlight_sandbox.promises.records import Json
 from spotlight_sandbox.promises.story_log import UNKNOWN_AUCTION, Act, StoryLog
@@ -137,7 +137,7 @@ class TableLoss:
         overwrite: set[str] = set()
 
         def pause_and_restore() -> None:
-            money_pause.pause(wiring, WHO, "a table is lost")
+            pause_money(wiring)
             while True:
                 report = restore.restore(wiring, as_of, WHO, copies, overwrite, [UNKNOWN_AUCTION])
                 listed = {each.split()[0] for each in report.unreadable.first}

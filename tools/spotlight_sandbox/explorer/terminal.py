@@ -9,6 +9,7 @@ from msgspec import DecodeError
 
 from spotlight.adapters.stripe.api import Rejected
 from spotlight.domain.errors import BadRequest, SagaError, StepFailed
+from spotlight_sandbox.explorer.story import Story
 from spotlight_sandbox.promises.story_log import Act, StoryLog
 from spotlight_sandbox.runtime.iam import TERMINAL
 from spotlight_sandbox.runtime.traffic import Invocation, Killed, running
@@ -23,13 +24,13 @@ _PATIENCE_MS = 80_000
 _FIRST_PAUSE_SECONDS, _MAX_PAUSE_SECONDS = 6, 3_600
 # Together they outlast the longest outage.
 _MAX_TRIES = 60
+_FINISHED_BY_THE_SWEEP = ("repaid", "goodwill", "reissue", "settle")
 _FAILURES = (SagaError, BotoCoreError, ClientError, DecodeError, Killed, Unavailable)
 
 
 class Terminal:
-    def __init__(self, box: Sandbox, log: StoryLog, *, repeats: bool) -> None:
-        """With `repeats`, a command that has worked is typed once more."""
-        self._box, self._log, self._repeats = box, log, repeats
+    def __init__(self, box: Sandbox, log: StoryLog, story: Story) -> None:
+        self._box, self._log, self._story = box, log, story
         self.wiring = box.system.wire(TERMINAL, box.environ)
 
     def run(self, verb: str, subject: str, command: Callable[[], T], cents: int = 0) -> T:
@@ -37,7 +38,7 @@ class Terminal:
         self._log.acts.append(act := Act(verb, subject, self._box.now, cents))
         result = self._until_it_works(act, command)
         act.answered_at = self._box.now
-        if self._repeats:
+        if self._story.repeats_commands:
             with suppress(Impossible):
                 self._until_it_works(act, command)
         return result
@@ -74,5 +75,8 @@ class Terminal:
                     raise
             finally:
                 act.last_tried_at = scheduler.now
+            if self._story.abandons_commands and act.verb in _FINISHED_BY_THE_SWEEP:
+                act.is_abandoned = True
+                raise Impossible("it failed, and the operator has gone home")
             scheduler.sleep(min(_FIRST_PAUSE_SECONDS * 3**failures, _MAX_PAUSE_SECONDS))
         raise Impossible("it kept failing")

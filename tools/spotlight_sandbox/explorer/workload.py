@@ -35,7 +35,7 @@ def _enrol(box: Sandbox, story: Story) -> dict[str, Bidder]:
 class Workload:
     def __init__(self, box: Sandbox, story: Story) -> None:
         self._box, self._story, self.log = box, story, StoryLog()
-        terminal = Terminal(box, self.log, repeats=story.repeats_commands)
+        terminal = Terminal(box, self.log, story)
         loss = TableLoss(box, self.log, terminal, is_interrupted=story.interrupts_restore)
         known = _enrol(box, story)
         self.auctions: list[StagedAuction] = []

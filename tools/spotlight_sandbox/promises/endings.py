@@ -81,16 +81,20 @@ def nothing_fails_without_a_fault(world: World) -> Iterator[str]:
 
 def no_fault_excuses_a_bug(world: World) -> Iterator[str]:
     """A fault can make a step wait or die, but never meet something that it did not foresee."""
-    if world.story.has_lost_a_table:
-        return
+    was_damaged = world.story.was_damaged
     for invocation in world.box.invocations:
-        if (invocation.error or "").startswith("StepFailed"):
+        began_at, has_failed = (
+            invocation.started_at,
+            (invocation.error or "").startswith("StepFailed"),
+        )
+        if has_failed and not was_damaged(began_at, began_at + _PROMPTLY):
             yield f"{invocation.function} met what it did not foresee: {invocation.error}"
     for execution in world.box.executions():
         was_stopped = execution.cause == FAILED_BY_THE_SANDBOX
         if (
             execution.status == "FAILED"
             and not was_stopped
+            and not was_damaged(execution.started_at, execution.stopped_at or world.now)
             and execution.error not in _TRANSIENT_ERRORS
         ):
             yield f"{execution.name} failed with {execution.error}, which no fault explains"

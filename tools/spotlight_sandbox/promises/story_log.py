@@ -11,6 +11,7 @@ UNKNOWN_AUCTION = "unknown"
 """What a stray invoice names in its metadata."""
 # Retries, restarts and the back-off of a job have all run their course by then.
 _AFTERMATH = timedelta(hours=2.5)
+_A_STEP = timedelta(minutes=2)
 
 
 @dataclass
@@ -25,6 +26,7 @@ class Act:
     last_tried_at: datetime | None = None
     tries: int = 0
     is_refused: bool = False
+    is_abandoned: bool = False
 
     @property
     def may_have_happened(self) -> bool:
@@ -59,6 +61,12 @@ class StoryLog:
     def has_lost_a_table(self) -> bool:
         """What was decided between the copy and the restore may then have been decided twice."""
         return bool(self.of("lose_table"))
+
+    def was_damaged(self, since: datetime, until: datetime) -> bool:
+        """At some time in between, or just before: a step goes on with what it has read."""
+        restored_at = self.answered_at("restore", "restored")
+        is_over = restored_at is not None and restored_at + _A_STEP < since
+        return not is_over and any(each.began_at <= until for each in self.of("lose_table"))
 
     @property
     def has_lost_recent_writes(self) -> bool:

@@ -80,4 +80,5 @@ OUTLINES = {
         at(2, "stray_invoice"), at(30, "void_stray")
     ),
     "the customer is deleted": outline(at(26, "delete_customer"), at(30, "refund", PART)),
+    "a revision comes before the wait": outline(inside("AWAIT_PAYMENT", "revise"), bids=CHALLENGED),
 }

@@ -141,4 +141,12 @@ OUTLINES = {
         at(1, "revise"),
         bids=CHALLENGED,
     ),
+    "a case is closed after the copy": outline(
+        at(1, "fraud_warning"),
+        at(1, "repaid", PART),
+        at(2, "lose_all_but_the_trail", lasts=3),
+        at(3, "close_case"),
+        at(4, "revoke"),
+        bids=(ANN,),
+    ),
 }

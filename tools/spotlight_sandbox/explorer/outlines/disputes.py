@@ -8,6 +8,7 @@ from spotlight_sandbox.explorer.outlines.outline import (
     DAYS,
     OTHER_PART,
     PART,
+    across_midnight,
     at,
     inside,
     outline,
@@ -99,5 +100,14 @@ OUTLINES = {
     ),
     "a refunded ad that never ran is charged back": outline(
         at(2, "revoke"), at(50, "dispute"), at(14 * DAYS, "contest")
+    ),
+    "a chargeback crosses midnight": across_midnight(
+        "dispute", "DEACTIVATE dynamodb TransactWriteItems ledger"
+    ),
+    "a prevented dispute takes the money": outline(
+        at(2, "prevent_dispute"), quirks=("resolution_is_a=withdrawal",)
+    ),
+    "a chargeback is found days before its deadline": outline(
+        at(50, "stop_sweeps", lasts=12 * DAYS), at(51, "dispute"), webhooks="lost"
     ),
 }

@@ -3,7 +3,7 @@
 from datetime import timedelta
 from typing import Any
 
-from spotlight_sandbox.explorer.story import LAST_INVOICED, Cue, Story
+from spotlight_sandbox.explorer.story import LAST_INVOICED, Cue, Fault, Story
 from spotlight_sandbox.scenarios.story import Bid, Event
 
 ANN, BOB, CAT = Bid("ann", 50_000), Bid("bob", 42_000), Bid("cat", 30_000)
@@ -19,7 +19,13 @@ def outline(*cues: Cue, bids: tuple[Bid, ...] = (ANN, BOB), **fields: Any) -> St
 
 def at(hours: float, verb: str, cents: int | None = None, **fields: Any) -> Cue:
     """Hours count from the handover, so the slot runs from 24 to 48."""
-    return Cue(_event(verb, cents, at=timedelta(hours=hours), **fields))
+    return Cue(_event(verb, cents, at=timedelta(seconds=round(hours * 3600)), **fields))
+
+
+def across_midnight(verb: str, *sites: str) -> Story:
+    """The event's commit, at one of these sites, is held up until ACTIVATE has had its own."""
+    cue = Cue(_event(verb, None, at=timedelta(hours=24, milliseconds=-500)))
+    return outline(cue, faults=tuple(Fault("stall", site, 1, seconds=3) for site in sites))
 
 
 def inside(site: str, verb: str, cents: int | None = None, call: int = 1, **fields: Any) -> Cue:

@@ -7,12 +7,18 @@ from spotlight_sandbox.explorer.outlines.outline import (
     CHALLENGED,
     IN_FLIGHT,
     PART,
+    across_midnight,
     at,
     inside,
     outline,
 )
 from spotlight_sandbox.explorer.story import FIRST_PAYER, Cue
-from spotlight_sandbox.scenarios.story import Bid
+from spotlight_sandbox.scenarios.story import Bid, Event
+
+
+def _commits(table: str) -> list[str]:
+    """A request comes by a route or by a command."""
+    return [f"{caller} dynamodb TransactWriteItems {table}" for caller in ("control", "operator")]
 
 
 def _twins(state: str) -> tuple[Cue, ...]:
@@ -135,5 +141,14 @@ OUTLINES = {
     "nobody bids": outline(bids=()),
     "a new card is saved before the turn": outline(
         inside("* stripe POST */finalize", "save_card"), at(2, "save_card")
+    ),
+    "a revocation crosses midnight": across_midnight("revoke", *_commits("daily_spotlight")),
+    "a cancellation crosses midnight": across_midnight("cancel", *_commits("ledger")),
+    "two executions keep in step": outline(
+        inside("NEXT_BIDDER", "abort"),
+        at(0.02, "restart"),
+        Cue(Event("redrive"), during="operator stepfunctions StartExecution"),
+        bids=(Bid("dan", 60_000, strikes=3), Bid("cat", 55_000, "declines"), *CHALLENGED),
+        order="at random",
     ),
 }

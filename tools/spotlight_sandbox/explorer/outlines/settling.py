@@ -10,7 +10,7 @@ from spotlight_sandbox.explorer.outlines.outline import (
     inside,
     outline,
 )
-from spotlight_sandbox.explorer.story import FIRST_PAYER, Cue, Fault
+from spotlight_sandbox.explorer.story import FIRST_PAYER, Cue, Fault, Story
 from spotlight_sandbox.scenarios.story import Bid
 
 _WON = (at(50, "dispute"), at(52, "win"))
@@ -20,6 +20,11 @@ _TWO_STEPS: dict[str, Any] = {"quirks": ("draft_can_be_paid_out_of_band=False",)
 def _left_open(verb: str) -> tuple[Cue, ...]:
     """Between a replacement's finalizing and its being marked as paid."""
     return at(53, "reissue"), inside("operator stripe POST */pay", verb, call=2)
+
+
+def _dies_at(request: str, *cues: Cue, kind: str = "crash_before") -> Story:
+    fault = Fault(kind, f"operator stripe {request}", 1)
+    return outline(*cues, faults=(fault,), abandons_commands=True)
 
 
 OUTLINES = {
@@ -123,6 +128,36 @@ OUTLINES = {
         at(26, "goodwill", PART),
     ),
     "missed time is refunded in the Dashboard": outline(
-        at(30, "revoke", user="bob"), at(46, "revoke"), at(47, "refund", PART)
+        at(2, "dispute", PART),
+        at(3, "win", user=FIRST_PAYER),
+        at(30, "revoke", user="ann"),
+        at(46, "revoke"),
+        at(47, "refund", PART),
+    ),
+    "a transfer's command dies before its note": _dies_at(
+        "POST /v1/credit_notes", at(30, "repaid", PART)
+    ),
+    "a goodwill's command dies before its refund": _dies_at(
+        "POST /v1/credit_notes", at(30, "goodwill", PART)
+    ),
+    "a replacement's command dies before its end": _dies_at(
+        "POST /v1/invoices/*/pay", *_WON, at(53, "reissue"), kind="crash_after"
+    ),
+    "a note and a transfer repay an ad that never ran": outline(
+        at(2, "dispute", PART),
+        at(3, "note_out_of_band", OTHER_PART),
+        at(4, "take_over"),
+        at(5, "win"),
+        bids=(ANN,),
+    ),
+    "a takeover is followed by a failed refund": outline(
+        at(1, "refund", OTHER_PART),
+        at(2, "dispute", PART),
+        at(3, "close_case"),
+        at(4, "fail_refund"),
+        at(5, "close_case"),
+        at(6, "settle"),
+        bids=(ANN,),
+        quirks=("chargeback_fails_pending_refund=False",),
     ),
 }

@@ -65,6 +65,10 @@ def _facts(
     start = day_start(world.sent_auctions[book.auction_id].day)
     if kind == "payment_stuck":
         yield f"{start:%Y-%m-%d %H:%M}"
+    if kind == "short_served" and (pulled := world.event("pulled", invoice_id=book.id)):
+        is_by_then = pulled.at + PROMPTLY < mail.at or not world.story.troubles
+        if is_by_then and pulled.at <= mail.at and not world.story.has_lost_a_table:
+            yield "revoked" if pulled["reason_code"] == "creative_revoked" else "chargeback"
     if kind == "undeliverable":
         yield "lost their turn" if subject.startswith("lost_turn.") else "spotlight invoice send"
     if kind == "fraud_warning" and world.story.was_calm(start, mail.at):

@@ -8,7 +8,7 @@ from spotlight_sandbox.promises.books import InvoiceBooks
 from spotlight_sandbox.promises.decisions.deadlines import window_end
 from spotlight_sandbox.promises.decisions.documents import allows_an_e_invoice
 from spotlight_sandbox.promises.decisions.notes import stripe_may_refuse_notes
-from spotlight_sandbox.promises.decisions.story_world import StoryWorld, from_unix
+from spotlight_sandbox.promises.decisions.story_world import PROMPTLY, StoryWorld, from_unix
 from spotlight_sandbox.promises.lost_turns import closed_at
 from spotlight_sandbox.promises.records import Json
 from spotlight_sandbox.promises.story_log import UNKNOWN_AUCTION
@@ -71,7 +71,9 @@ def _causes(
         case "payment_stuck", InvoiceBooks():
             return opened_at >= _stuck_from(world, book), is_in_flight(world, book.id)
         case "changed_in_stripe", _ if subject.endswith("/restored"):
-            return world.story.has_lost_a_table, True
+            return world.story.has_lost_a_table and not _is_known_to_be_taken_over(
+                world, cause
+            ), True
         case "changed_in_stripe", None if subject.endswith("/unknown"):
             return True, stripe.get(cause["invoice_id"])["status"] != "void"
         case "changed_in_stripe", _:
@@ -86,6 +88,23 @@ def _causes(
         case "saga_failed", _:
             return was_troubled, True
     return cause["kind"] == "short_served", True
+
+
+def _is_known_to_be_taken_over(world: StoryWorld, cause: Json) -> bool:
+    """The trail still told the restore of the closing, and nothing has come back since."""
+    (book,) = (each for each in world.books if each.id == cause["invoice_id"])
+    lost_at = world.story.of("lose_table")[0].began_at
+    closings = [e for e in world.story.of("close_case", f"refund_owed:{book.id}") if e.answered_at]
+    is_in_the_trail = any(at < lost_at.timestamp() for at, _ in world.takeovers(book))
+    has_moved = any(
+        from_unix(entry["created"]) > act.began_at - PROMPTLY
+        and from_unix(entry["created"]) < lost_at + PROMPTLY
+        for act in closings
+        for dispute in book.disputes
+        for entry in dispute["balance_transactions"]
+    )
+    is_plain = book.refunds == book.standing_refunds or not book.disputes
+    return len(closings) == 1 and is_in_the_trail and is_plain and not has_moved
 
 
 def _is_past_its_total(book: InvoiceBooks) -> bool:

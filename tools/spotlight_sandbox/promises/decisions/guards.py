@@ -2,6 +2,7 @@
 
 from spotlight_sandbox.promises.decisions import (
     answers,
+    balances,
     case_mails,
     cases,
     deadlines,
@@ -13,6 +14,7 @@ from spotlight_sandbox.promises.decisions import (
     notes,
     notices,
     orders,
+    requests,
     restoring,
     slot,
     trail,
@@ -23,7 +25,7 @@ from spotlight_sandbox.promises.decisions.story_world import Checks
 
 # True in a lull and at the end, whatever has been lost and restored.
 OUTCOMES: Checks = {
-    "P3": [restoring.nothing_known_goes_backwards],
+    "P3": [restoring.nothing_known_goes_backwards, restoring.hours_without_a_row_have_their_case],
     "P5": [notes.cancelled_sales_are_repaid_at_once],
     "P6": [
         notes.notes_are_of_the_right_kind,
@@ -72,13 +74,14 @@ COURSE: Checks = {
 }
 
 AT_THE_END: Checks = {
+    "P6": [balances.kept_and_booked_are_as_defined],
     "P9": [
-        orders.requests_get_the_right_answer,
+        requests.requests_get_the_right_answer,
         upkeep.no_error_is_a_bug,
         upkeep.failed_executions_are_restarted,
         upkeep.the_sweep_reports_the_truth,
         upkeep.no_job_outlives_its_purpose,
-    ]
+    ],
 }
 
 WHILE_DAMAGED: Checks = {"P2": [restoring.no_forbidden_ad_is_served_during_a_restore]}

@@ -2,10 +2,14 @@
 
 import json
 from collections.abc import Iterator
+from datetime import timedelta
 
 from spotlight_sandbox.promises.decisions.story_world import PROMPTLY, StoryWorld, from_unix
 from spotlight_sandbox.promises.dispute_money import withdrawals
 from spotlight_sandbox.promises.lasting_facts import lasting_facts
+from spotlight_sandbox.promises.world import day_end
+
+_LONG = timedelta(hours=1.5)
 
 
 def nothing_known_goes_backwards(world: StoryWorld) -> Iterator[str]:
@@ -39,3 +43,17 @@ def a_fresh_copy_brings_every_item_back(world: StoryWorld) -> Iterator[str]:
         may_change = any(part in address for part in ("settlement#", "cases ", "migrated_until"))
         if after.get(address) != data and not may_change:
             yield f"{address} was {data}, and after the restore it is {after.get(address)}"
+
+
+def hours_without_a_row_have_their_case(world: StoryWorld) -> Iterator[str]:
+    story = world.story
+    for loss in (each for each in story.of("lose_table") if "daily" in each.subject):
+        began_at = min(each.began_at for each in story.of("restore"))
+        copied_at = story.of("copy_table")[-1].began_at
+        for live in world.events("live"):
+            is_left_alone = not world.event("pulled", "charged_back", invoice_id=live["invoice_id"])
+            missed = min(began_at, day_end(live.at.date())) - loss.began_at
+            was_up = is_left_alone and live.at < copied_at and "ledger" in loss.subject
+            is_told = f"short_served:{live['invoice_id']}" in world.memory.case_amounts
+            if was_up and missed > _LONG and len(story.troubles) == 2 and not is_told:
+                yield f"the row of {live['day']} was lost for {missed}, and no case opened"
