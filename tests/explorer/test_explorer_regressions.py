@@ -1,12 +1,13 @@
 """Stories that once failed, written out because a seed's story changes with the explorer."""
 
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 import pytest
 
 from spotlight_sandbox.explorer import Story, play
 from spotlight_sandbox.explorer.outlines import OUTLINES
-from spotlight_sandbox.explorer.outlines.outline import at, inside, outline
+from spotlight_sandbox.explorer.outlines.outline import CHALLENGED, at, inside, outline
 from spotlight_sandbox.explorer.run import staged
 from spotlight_sandbox.explorer.story import Cue, Fault
 from spotlight_sandbox.scenarios.story import Bid, Event
@@ -60,6 +61,38 @@ STORIES = {
     "a lost pull is recorded before its chargeback's notice goes out again": OUTLINES[
         "a pull is lost"
     ],
+    "the saga sees a write-off before the chargeback that caused it is recorded": replace(
+        OUTLINES["a part payment is charged back"],
+        faults=(Fault("stall", "CREDIT_NOTE dynamodb TransactWriteItems ledger", 1, 3),),
+    ),
+    "a voided note is not taken off the price of missed time": outline(
+        at(1, "credit_invoice", 5_001),
+        at(2, "void_note"),
+        at(3, "pay_on_page"),
+        at(39, "revoke"),
+        bids=CHALLENGED,
+    ),
+    "a saga ends while its sale is lost, and its winner still gets the day": outline(
+        at(23.9, "lose_sales", delay=timedelta(minutes=40))
+    ),
+    "a restored job has used up the restarts of a saga that is running": outline(
+        at(1, "keep_failing", saga="NEXT_BIDDER", lasts=4),
+        at(2, "dispute"),
+        at(5.3, "lose_all_but_the_trail", lasts=1.3),
+        at(6, "restart"),
+        at(6.8, "abort", saga="reclaim"),
+    ),
+    "a rebuilt sale keeps its payment window": outline(
+        inside("* stripe POST /v1/invoiceitems", "lose_sales", lasts=2),
+        at(3, "collect_part", 5_001),
+        bids=CHALLENGED,
+    ),
+    "the sweep's cursor is lost, and no sweep runs for a month": outline(
+        inside("NEXT_BIDDER", "lose_all_but_the_trail", lasts=53),
+        at(50, "stop_sweeps", lasts=33 * 24),
+        at(54, "dispute"),
+        webhooks="lost",
+    ),
     "an execution is aborted while its step stores the task token": Story(
         0,
         ((Bid("ann", 50_000, "challenges"),),),

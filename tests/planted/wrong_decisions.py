@@ -164,7 +164,7 @@ _MISTAKES = {
     ),
     "windows_end_on_time": (
         "a revocation ends the window",
-        (payments._ending, "if reader.get(revocation):", "if False:"),
+        (payments._obstacle, "if reader.get(revocation) else", "if False else"),
     ),
     "only_payments_in_flight_are_polled": (
         "part is credited and nothing is paid",

@@ -52,6 +52,12 @@ class StepFunctions:
             if output := described.get("output"):
                 yield msgspec.json.decode(output), described["stopDate"].astimezone(UTC)
 
+    def latest(self, execution: Execution) -> Execution:
+        """Its last restart, or itself."""
+        while self._describe(later := replace(execution, restarts=execution.restarts + 1)):
+            execution = later
+        return execution
+
     def wake(self, task_token: str) -> None:
         try:
             self._client.send_task_success(taskToken=task_token, output="{}")

@@ -91,6 +91,7 @@ def settlement(live: Settlement, saved: Settlement) -> Settlement:
         max_kept_cents=min(limits, default=None),
         replacement_ids=_union(live.replacement_ids, saved.replacement_ids),
         recorded_ids=_union(live.recorded_ids, saved.recorded_ids),
+        voided_note_ids=_union(live.voided_note_ids, saved.voided_note_ids),
         takeover=max(filter(None, (live.takeover, saved.takeover)), key=_reach, default=None),
     )
 

@@ -155,3 +155,4 @@ class Settlement:
     max_kept_cents: int | None = None
     # For ACTIVATE, which must decide without asking Stripe.
     is_fully_repaid: bool = False
+    voided_note_ids: tuple[str, ...] = ()

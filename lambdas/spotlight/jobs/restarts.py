@@ -27,9 +27,8 @@ def watch_execution(wiring: Wiring, job: Job) -> Job | None:
     if status in ("FAILED", "ABORTED", "TIMED_OUT"):
         if (again := execution.restarted(after_outage=error in _OUTAGES)) is None:
             # A job from a restored copy does not know of the restarts that an operator ordered.
-            ordered = replace(execution, restarts=execution.restarts + 1)
-            if wiring.step_functions.status(ordered):
-                return watch_execution(wiring, replace(job, execution=ordered))
+            if (latest := wiring.step_functions.latest(execution)) != execution:
+                return watch_execution(wiring, replace(job, execution=latest))
             if execution.dispute_id and not execution.auction_id:
                 # A chargeback cannot wait for a person, nor be dropped when they close the case.
                 chargebacks.carry_out(wiring, execution.dispute_id)

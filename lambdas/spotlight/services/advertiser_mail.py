@@ -57,7 +57,10 @@ def send_link(wiring: Wiring, invoice_id: str, again: OperatorOrder | None = Non
         return True
     # The window starts when the link is out, so that a fault of ours costs the bidder no time.
     is_first = not (was_sent or _has_had_a_link(wiring, sale))
-    if is_first and (fresh := payments.deadline_from_now(wiring, sale)) > deadline + _PROMPTLY:
+    if (
+        is_first
+        and (fresh := payments.deadline_from(wiring, sale, utc_now())) > deadline + _PROMPTLY
+    ):
         deadline = fresh
     number = invoice.number or invoice.id
     facts = MailFacts(sale.day, number, invoice.remaining_cents, invoice.currency)

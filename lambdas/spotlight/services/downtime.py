@@ -13,6 +13,7 @@ from spotlight.domain.downtime import Downtime, worth_cents
 from spotlight.domain.errors import require
 from spotlight.domain.sale import Sale
 from spotlight.domain.slot import Deactivation, Slot
+from spotlight.services.balances import settlement_of
 from spotlight.wiring import Wiring
 
 
@@ -90,7 +91,9 @@ def report(wiring: Wiring, tx: Transaction, sale: Sale, *new: Downtime) -> None:
 def _billed_cents(wiring: Wiring, sale: Sale) -> int:
     """A note that returned no money was taken off the invoice before it was paid."""
     events = wiring.audit_log.events(sale.auction_id, audit.Credited)
-    notes = (each.details for each in events if each.invoice_id == sale.invoice_id)
+    voided = settlement_of(Snapshot(wiring.store), sale).voided_note_ids
+    own = (each for each in events if each.invoice_id == sale.invoice_id)
+    notes = (each.details for each in own if each.subject not in voided)
     unpaid = (n for n in notes if not (n.out_of_band_cents or n.refunded_cents or n.credit_cents))
     total_cents = sale.total_cents or sale.bid.amount_cents
     return max(0, total_cents - sum(each.amount_cents for each in unpaid))

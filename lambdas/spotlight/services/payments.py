@@ -48,7 +48,7 @@ def collect(wiring: Wiring, sale: Sale) -> PaymentProgress:
         if decline:
             return PaymentProgress(PaymentOutcome.UNPAID, invoice.id, decline)
     if invoice.is_payable:
-        sale = _open_window(wiring, sale, invoice)
+        sale = _open_window(wiring, sale, invoice, deadline_from(wiring, sale, utc_now()))
     return _progress(wiring, sale, invoice)
 
 
@@ -75,27 +75,34 @@ def _read(wiring: Wiring, sale: Sale) -> tuple[Sale, Invoice]:
 
 def _ending(wiring: Wiring, sale: Sale, invoice: Invoice) -> PaymentProgress | None:
     """None for as long as this bidder can still win by paying."""
-    if reason := invoice.reason_not_to_win(sale):
-        return PaymentProgress(PaymentOutcome.UNPAID, invoice.id, reason)
-    if invoice.status == "paid":
+    reason = invoice.reason_not_to_win(sale)
+    if invoice.is_written_off and sale.payment_deadline and utc_now() < sale.payment_deadline:
+        # Another run is ending the window early, and has not recorded why yet.
+        reason = _obstacle(wiring, sale) or reasons.CHARGED_BACK
+    if invoice.status == "paid" and not reason:
         return PaymentProgress(PaymentOutcome.PAID, invoice.id)
+    reason = reason or _obstacle(wiring, sale)
+    return PaymentProgress(PaymentOutcome.UNPAID, invoice.id, reason) if reason else None
+
+
+def _obstacle(wiring: Wiring, sale: Sale) -> Explanation | None:
     reader, revocation = Snapshot(wiring.store), keys.revocation(sale.bid.creative.id)
     reader.prefetch(revocation, keys.slot(sale.auction_id))
     if (reader.get(keys.slot(sale.auction_id)) or Slot()).cancelled_at:
-        return PaymentProgress(PaymentOutcome.UNPAID, invoice.id, reasons.CANCELLED)
-    if reader.get(revocation):
-        return PaymentProgress(PaymentOutcome.UNPAID, invoice.id, reasons.CREATIVE_REVOKED)
-    return None
+        return reasons.CANCELLED
+    return reasons.CREATIVE_REVOKED if reader.get(revocation) else None
 
 
 def _progress(wiring: Wiring, sale: Sale, invoice: Invoice) -> PaymentProgress:
     if ended := _ending(wiring, sale, invoice):
         return ended
     now = utc_now()
-    if (until := sale.payment_deadline) is None or until <= now:
+    # A sale that a restore has rebuilt has lost its deadline, and its bidder must not pay for that.
+    until = sale.payment_deadline or deadline_from(wiring, sale, invoice.issued_at or now)
+    if until <= now:
         return PaymentProgress(PaymentOutcome.UNPAID, invoice.id, reasons.NOT_PAID_IN_TIME)
     if _lacks_link(sale, invoice):
-        _open_window(wiring, sale, invoice)
+        _open_window(wiring, sale, invoice, until)
     if invoice.is_payment_in_flight:
         # No event that we take says that it has failed, or that it is time to report it as stuck.
         until = min(until, now + _POLL)
@@ -111,9 +118,8 @@ def _lacks_link(sale: Sale, invoice: Invoice) -> bool:
     return sale.linked_invoice_id != invoice.id and not invoice.is_payment_in_flight
 
 
-def _open_window(wiring: Wiring, sale: Sale, invoice: Invoice) -> Sale:
+def _open_window(wiring: Wiring, sale: Sale, invoice: Invoice, deadline: datetime) -> Sale:
     """The clock starts only once the link is out, so that an outage of ours costs no rank."""
-    deadline = sale.payment_deadline or deadline_from_now(wiring, sale)
     if sends_link := _lacks_link(sale, invoice):
         subject = f"{sale.user_id}/{invoice.id}" if invoice.revises else sale.user_id
         publish_link(wiring, sale, invoice, deadline, subject)
@@ -137,9 +143,8 @@ def _open_window(wiring: Wiring, sale: Sale, invoice: Invoice) -> Sale:
     return atomically(wiring.store, decide)
 
 
-def deadline_from_now(wiring: Wiring, sale: Sale) -> datetime:
-    longest = timedelta(hours=wiring.settings.payment_window_hours)
-    return payment_deadline(sale.day, utc_now(), longest)
+def deadline_from(wiring: Wiring, sale: Sale, start: datetime) -> datetime:
+    return payment_deadline(sale.day, start, timedelta(hours=wiring.settings.payment_window_hours))
 
 
 def publish_link(

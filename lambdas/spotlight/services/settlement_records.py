@@ -33,6 +33,10 @@ def record_returns(wiring: Wiring, lease: Lease, sale: Sale, balance: InvoiceBal
         lease.change(point_to_payments)
     while _unrecorded(balance, lease.settlement):
         lease.change(partial(record_next_returns, wiring, sale, balance))
+    if (
+        voided := tuple(each.id for each in balance.void_notes)
+    ) != lease.settlement.voided_note_ids:
+        lease.change(lambda _, settlement: replace(settlement, voided_note_ids=voided))
 
 
 def record_next_returns(

@@ -43,6 +43,9 @@ LOSSES = {
     "lose_receipts": Loss(
         ("ledger",), lambda sort_key, _: sort_key.startswith("archived#"), keeps_the_trail=True
     ),
+    "lose_sales": Loss(
+        ("ledger",), lambda sort_key, _: sort_key.startswith("sale#"), keeps_the_trail=True
+    ),
     "lose_some_items": Loss(_BOTH, lambda _, chance: chance.random() < 0.5),
 }
 

@@ -1,6 +1,6 @@
 """The causes for which a bidder may lose their turn, as Stripe's objects show them."""
 
-from datetime import datetime
+from datetime import date, datetime
 
 from spotlight_sandbox.promises.books import InvoiceBooks
 from spotlight_sandbox.promises.handovers import SentAuction
@@ -103,8 +103,11 @@ def _was_spoiled_by_others(world: World, book: InvoiceBooks) -> bool:
     return is_credited or log.by_others("voided", invoice)
 
 
+def window_end(world: World, day: date, opened_at: float) -> float:
+    longest = float(world.setting("PAYMENT_WINDOW_HOURS")) * 3600
+    return opened_at + min(longest, (day_start(day).timestamp() - opened_at) / 2)
+
+
 def _had_their_window(world: World, auction: SentAuction, own: list[InvoiceBooks]) -> bool:
     opened_at = own[0].invoice["status_transitions"]["finalized_at"]
-    longest = float(world.setting("PAYMENT_WINDOW_HOURS")) * 3600
-    window = min(longest, (day_start(auction.day).timestamp() - opened_at) / 2)
-    return bool((closed_at(own[-1]) or 0) + 1 >= opened_at + window)
+    return (closed_at(own[-1]) or 0) + 1 >= window_end(world, auction.day, opened_at)

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from spotlight_sandbox.promises.books import InvoiceBooks
-from spotlight_sandbox.promises.lost_turns import closed_at
+from spotlight_sandbox.promises.lost_turns import closed_at, window_end
 from spotlight_sandbox.promises.ranking import awaits_a_person
 from spotlight_sandbox.promises.world import World
 
@@ -43,6 +43,7 @@ def _waited_for_its_bidder(world: World, book: InvoiceBooks) -> bool:
     if challenged_at and world.faultless:
         return bool(until > min(challenged_at) + _TIME_TO_SEND_SECONDS)
     failures = [book.log.first("payment_intent.payment_failed", each) for each in intents]
+    until = min(until, window_end(world, world.days[book.auction_id], book.invoice["created"]))
     has_time_after_failing = any(e and e["created"] + _TWO_POLLS_SECONDS < until for e in failures)
     return bool(challenged_at or has_time_after_failing) and any(
         entry["what"] == "declined" and entry["facts"].get("reason_code") in _WINDOW_ENDED

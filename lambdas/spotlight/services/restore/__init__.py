@@ -13,7 +13,7 @@ from spotlight.adapters.dynamodb.transaction import atomically
 from spotlight.domain import audit
 from spotlight.domain.calendar import utc_now
 from spotlight.domain.names import NO_AUCTION
-from spotlight.services import erasure, job_attempts, money_pause
+from spotlight.services import erasure, job_attempts, money_pause, sweep_cursor
 from spotlight.services.restore import auctions, copying, invoices, rows, trail
 from spotlight.services.restore.run import Findings, RestoreReport, RestoreRun
 from spotlight.wiring import Wiring
@@ -51,6 +51,7 @@ def restore(
     trail.replay_trail(run)
     run.report.missing |= auctions.recover_auctions(run)
     _renew_executions(run)
+    sweep_cursor.start(wiring)
     erasure.repeat_since(wiring, begun.as_of)
     _conclude(run, give_up)
     money_pause.end_restore(wiring, begun, is_complete=run.report.is_complete)

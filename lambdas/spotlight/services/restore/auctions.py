@@ -9,13 +9,14 @@ from functools import partial
 
 from spotlight.adapters.dynamodb import keys
 from spotlight.adapters.dynamodb.items import to_record
+from spotlight.adapters.dynamodb.store import Snapshot
 from spotlight.adapters.dynamodb.transaction import Transaction, atomically
 from spotlight.domain.auction import Auction
 from spotlight.domain.balance import InvoiceBalance
 from spotlight.domain.calendar import DAY, slot_end, slot_start, utc_now
 from spotlight.domain.cases import CaseKind, case_id
 from spotlight.domain.errors import InvoiceBusy, MoneyPaused
-from spotlight.domain.execution import Execution
+from spotlight.domain.execution import MAX_RESTARTS, Execution
 from spotlight.domain.identity import ReplacementIdentity, SaleIdentity
 from spotlight.domain.jobs import Job, JobKind
 from spotlight.domain.sale import Progress, Sale, SaleStatus
@@ -177,16 +178,18 @@ def _sagas(run: RestoreRun, auction_id: str) -> Iterator[Execution]:
 def _leave_jobs(run: RestoreRun, auction: Auction) -> None:
     """Each saga that has not ended is watched, and each sale that is undecided gets closed."""
     wiring, auction_id, day = run.wiring, auction.auction_id, auction.day
-    all_sales = wiring.store.list(keys.sale(auction_id))
+    all_sales, reader = wiring.store.list(keys.sale(auction_id)), Snapshot(wiring.store)
     sagas = list(_sagas(run, auction_id)) if utc_now() < slot_end(day) else []
-    running = [saga for saga in sagas if not any(wiring.step_functions.outputs(saga))]
+    waiting = {s.saga_id for s in all_sales if delivery_of(reader, s) is DeliveryStatus.UNDECIDED}
     ranks = (s.rank for s in all_sales if s.saga_id == auction_id and s.status is SaleStatus.WON)
     disputed_rank = next(ranks, 0)
 
     def watch(saga: Execution, tx: Transaction) -> None:
         first = Progress(saga.saga_id, disputed_rank + 1 if saga.dispute_id else 1)
         advance(tx, keys.progress(auction_id, saga.saga_id), first)
-        wiring.jobs.schedule_once(tx, Job.to_watch(saga, utc_now()))
+        # A job from the copy may be behind the executions, or have used up its restarts.
+        renewed = replace(saga, max_restarts=saga.restarts + MAX_RESTARTS)
+        wiring.jobs.schedule(tx, Job.to_watch(renewed, utc_now()))
 
     def close(sale: Sale, tx: Transaction) -> None:
         if not sale.is_closed:
@@ -194,7 +197,11 @@ def _leave_jobs(run: RestoreRun, auction: Auction) -> None:
         elif delivery_of(tx, sale) is DeliveryStatus.UNDECIDED:
             wiring.jobs.schedule_once(tx, sales.closing_job(sale, slot_end(day)))
 
-    for saga in running:
-        atomically(wiring.store, partial(watch, saga))
+    for saga in map(wiring.step_functions.latest, sagas):
+        if wiring.step_functions.status(saga) != "SUCCEEDED":
+            atomically(wiring.store, partial(watch, saga))
+        elif saga.saga_id in waiting:
+            # It ended while its sale was lost, so that bidder has had no answer.
+            atomically(wiring.store, partial(watch, replace(saga, restarts=saga.restarts + 1)))
     for sale in all_sales:
         atomically(wiring.store, partial(close, sale))

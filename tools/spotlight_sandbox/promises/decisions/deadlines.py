@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from datetime import UTC, date, datetime, timedelta
 
+from spotlight_sandbox.promises import lost_turns
 from spotlight_sandbox.promises.books import InvoiceBooks
 from spotlight_sandbox.promises.decisions.story_world import PROMPTLY, StoryWorld, from_unix
 from spotlight_sandbox.promises.lost_turns import closed_at
-from spotlight_sandbox.promises.world import day_start
 from spotlight_sandbox.runtime.mail import SentMail
 
 _SECOND, _MINUTE = timedelta(seconds=1), timedelta(minutes=1)
@@ -22,8 +22,7 @@ _DEADLINES = {
 
 
 def window_end(world: StoryWorld, day: date, opened_at: datetime) -> datetime:
-    longest = timedelta(hours=float(world.setting("PAYMENT_WINDOW_HOURS")))
-    return opened_at + min(longest, (day_start(day) - opened_at) / 2)
+    return from_unix(lost_turns.window_end(world, day, opened_at.timestamp()))
 
 
 def link_mails(world: StoryWorld, *books: InvoiceBooks) -> list[SentMail]:

@@ -140,7 +140,7 @@ def _facts_of_an_unsold_day(world: StoryWorld, auction: SentAuction, at: datetim
         else at - PROMPTLY
     )
     for ending in world.events("skipped", "declined", auction_id=auction.id):
-        if ending.at < known_by:
+        if ending.at < known_by and not world.story.has_lost_recent_writes:
             yield f"{ending['user_id']}: {ending['reason']}"
     if at < day_start(auction.day):
         yield f"spotlight auction cancel {auction.id}"

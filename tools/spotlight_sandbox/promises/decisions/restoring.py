@@ -39,8 +39,10 @@ def a_fresh_copy_brings_every_item_back(world: StoryWorld) -> Iterator[str]:
     if after is None or world.story.has_lost_recent_writes:
         return
     for address, data in before.items():
-        # The restore leaves jobs, which may have begun to change these.
-        may_change = any(part in address for part in ("settlement#", "cases ", "migrated_until"))
+        # The restore reads disputes afresh, and leaves jobs that may have begun.
+        may_change = any(
+            part in address for part in ("settlement#", "cases ", "migrated_until", " dispute")
+        )
         if after.get(address) != data and not may_change:
             yield f"{address} was {data}, and after the restore it is {after.get(address)}"
 
