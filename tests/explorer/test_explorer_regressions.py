@@ -84,7 +84,7 @@ STORIES = {
     ),
     "a rebuilt sale keeps its payment window": outline(
         inside("* stripe POST /v1/invoiceitems", "lose_sales", lasts=2),
-        at(3, "collect_part", 5_001),
+        at(3, "revise"),
         bids=CHALLENGED,
     ),
     "the sweep's cursor is lost, and no sweep runs for a month": outline(

@@ -128,8 +128,8 @@ _PAYING = (
     Bug(
         "keys-not-namespaced",
         "Steps are remembered by auction, not by saga (nor by run, which alone would save it).",
-        "P9",
-        "stood down",
+        "P10",
+        "got no invoice in good time",
         (
             Edit(
                 steps_handler._once_per_visit,

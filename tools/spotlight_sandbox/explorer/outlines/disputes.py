@@ -13,7 +13,7 @@ from spotlight_sandbox.explorer.outlines.outline import (
     inside,
     outline,
 )
-from spotlight_sandbox.explorer.story import FIRST_PAYER
+from spotlight_sandbox.explorer.story import FIRST_PAYER, Fault
 from spotlight_sandbox.scenarios.story import Bid
 
 OUTLINES = {
@@ -109,5 +109,13 @@ OUTLINES = {
     ),
     "a chargeback is found days before its deadline": outline(
         at(50, "stop_sweeps", lasts=12 * DAYS), at(51, "dispute"), webhooks="lost"
+    ),
+    "a chargeback meets the activation": outline(
+        inside("ACTIVATE dynamodb TransactWriteItems *", "dispute")
+    ),
+    "a note that waited out a pause lands late": outline(
+        at(30, "pause_money", lasts=0.25),
+        at(30, "dispute", PART),
+        faults=(Fault("stripe_500_late", "SETTLE stripe POST /v1/credit_notes", 1, 200),),
     ),
 }

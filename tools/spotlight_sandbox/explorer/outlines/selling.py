@@ -151,4 +151,7 @@ OUTLINES = {
         bids=(Bid("dan", 60_000, strikes=3), Bid("cat", 55_000, "declines"), *CHALLENGED),
         order="at random",
     ),
+    "a revocation meets the activation": outline(
+        inside("ACTIVATE dynamodb TransactWriteItems *", "revoke")
+    ),
 }
