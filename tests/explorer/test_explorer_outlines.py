@@ -21,7 +21,7 @@ def test_all_of_it_happens_and_keeps_the_promises(name):
     events = [line for line in outcome.trace if "EVENT" in line]
     missed = {re.search(r"do=(\w+)", line)[1] for line in events if "did not happen" in line}
     assert outcome.violations == ()
-    assert len(events) == len(story.cues) + 1
+    assert len(events) == len(story.cues) + len(story.auctions)
     assert missed <= set(MAY_BE_REFUSED.split())
     assert bool(outcome.story.faults) == bool(story.faults)
 

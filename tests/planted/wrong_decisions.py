@@ -66,6 +66,10 @@ _MISTAKES = {
         "an inquiry is answered and closed",
         (Dispute.held_cents.fget, "return 0\n        moved", "return 1\n        moved"),
     ),
+    "lost_days_have_their_true_reason": (
+        "the winner's file is gone",
+        (slot.decide_activation, "reasons.ASSET_GONE", "reasons.CREATIVE_REVOKED"),
+    ),
     "no_forbidden_ad_is_served_during_a_restore": (
         "a chargeback comes while the ledger is lost",
         (rows._is_charged_back, "return any(", "return False and any("),

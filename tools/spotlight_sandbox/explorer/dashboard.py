@@ -85,6 +85,9 @@ def _on_its_customer(stripe: StripeDouble, invoice: Json, cents: int) -> Acts:
     return {
         "delete_customer": partial(stripe.delete_customer, customer),
         "become_exempt": partial(stripe.set_tax_exempt, customer, "reverse"),
+        "clear_street": lambda: stripe.call(
+            "POST", f"/v1/customers/{customer}", address=invoice["customer_address"] | {"line1": ""}
+        ),
         "top_up": partial(stripe.call, "POST", top_up, amount=-cents, currency="eur"),
         "save_card": partial(stripe.save_card, customer),
         "verify": partial(verify, {"user_id": invoice["metadata"].get("user_id", "")}),

@@ -99,8 +99,9 @@ class _StoryGenerator(BankStorylines, PeopleStorylines):
 
     def filled_in(self, outline: Story) -> Story:
         """What the outline leaves open is drawn, and a little more may happen beside it."""
-        # Mostly, since the other faults excuse lateness, and the next round is 200 seeds away.
-        self.only_harmless = self.chance(0.85)
+        # Other faults excuse lateness, so every second round mostly does without them.
+        is_a_rough_round = self.seed // _SEEDS_PER_ROUND % 2
+        self.only_harmless = self.chance(0.3 if is_a_rough_round else 0.85)
         self.profile = "" if self.only_harmless else self.profile
         drawn = self.story()
         given = {
@@ -117,11 +118,9 @@ class _StoryGenerator(BankStorylines, PeopleStorylines):
         if not is_damaged and self.chance(0.3):
             cues += self.lost_table_among(outline.cues)
         quirks = outline.quirks or drawn.quirks[:1]
-        return replace(
-            drawn,
-            **given
-            | {"seed": self.seed, "auctions": (bids,), "cues": tuple(cues), "quirks": quirks},
-        )
+        auctions = (bids,) * len(outline.auctions)
+        filled = replace(drawn, **given)
+        return replace(filled, seed=self.seed, auctions=auctions, cues=tuple(cues), quirks=quirks)
 
     def varied(self, bid: Bid, *, moves: bool) -> Bid:
         country, vat_id = self.pick(_HOMES) if moves else (bid.country, bid.vat_id)

@@ -1,30 +1,27 @@
-"""Bringing each auction up to what Stripe and the executions show, and leaving it its jobs."""
+"""Bringing each auction up to what Stripe and the executions show."""
 
 from collections import defaultdict
-from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import timedelta
 from functools import partial
 
 from spotlight.adapters.dynamodb import keys
 from spotlight.adapters.dynamodb.items import to_record
-from spotlight.adapters.dynamodb.store import Snapshot
 from spotlight.adapters.dynamodb.transaction import Transaction, atomically
 from spotlight.domain.auction import Auction
 from spotlight.domain.balance import InvoiceBalance
-from spotlight.domain.calendar import DAY, slot_end, slot_start, utc_now
+from spotlight.domain.calendar import DAY, slot_end, utc_now
 from spotlight.domain.cases import CaseKind, case_id
 from spotlight.domain.errors import InvoiceBusy, MoneyPaused
-from spotlight.domain.execution import MAX_RESTARTS, Execution
 from spotlight.domain.identity import ReplacementIdentity, SaleIdentity
 from spotlight.domain.jobs import Job, JobKind
-from spotlight.domain.sale import Progress, Sale, SaleStatus
-from spotlight.domain.slot import Deactivation, DeliveryStatus
-from spotlight.services import chargebacks, disputes, downtime, reissue, sales, stripe_events
-from spotlight.services.balances import delivery_of, read_balance, settlement_of
-from spotlight.services.restore import invoices, repayments, rows, slots
-from spotlight.services.restore.rules import advance, known_items
+from spotlight.domain.sale import Sale, SaleStatus
+from spotlight.domain.slot import DeliveryStatus
+from spotlight.services import chargebacks, disputes, downtime, reissue, stripe_events
+from spotlight.services.balances import read_balance
+from spotlight.services.restore import invoices, jobs, repayments, rows, slots
+from spotlight.services.restore.rules import known_items
 from spotlight.services.restore.run import RestoreRun
 
 # A dispute can still be won a year after it began.
@@ -102,13 +99,13 @@ def _recover_auction(run: RestoreRun, auction: Auction, found: StripeFindings) -
     own_ids = {sale.invoice_id for sale in wiring.store.list(keys.sale(auction_id))}
     for invoice_id in (id_ for id_, _ in listed if id_ not in own_ids):
         invoices.adopt(run, invoice_id)
-    slots.keep_one_auction_a_day(run, auction, list(_sagas(run, auction_id)))
+    slots.keep_one_auction_a_day(run, auction, list(jobs.sagas_of(run, auction_id)))
     rows.recover_row(run, auction)
     for sale in wiring.store.list(keys.sale(auction_id)):
         for invoice_id in filter(None, (sale.invoice_id, *sale.other_invoice_ids)):
             if sale.status is not SaleStatus.CLAIMED or invoice_id != sale.invoice_id:
                 _recover_invoice(run, sale.on_invoice(invoice_id), found)
-    _leave_jobs(run, auction)
+    jobs.leave_auction_jobs(run, auction)
 
 
 def _recover_decisions(run: RestoreRun, sale: Sale) -> None:
@@ -137,7 +134,7 @@ def _recover_invoice(run: RestoreRun, sale: Sale, found: StripeFindings) -> None
         else:
             chargebacks.carry_out(wiring, dispute.id)
     balance = repayments.recover_money(run, sale)
-    atomically(store, partial(_leave_invoice_jobs, run, sale, balance))
+    atomically(store, partial(jobs.leave_invoice_jobs, run, sale, balance))
     invoices.file_corrections(run, sale, balance)
     atomically(store, partial(_price_missed_time, run, sale, balance))
 
@@ -149,59 +146,3 @@ def _price_missed_time(
     case = tx.get(keys.case(case_id(CaseKind.SHORT_SERVED, balance.invoice_id)))
     if case and case.is_open and balance.delivery is DeliveryStatus.SHOWN:
         downtime.report(run.wiring, tx, sale)
-
-
-def _leave_invoice_jobs(
-    run: RestoreRun, sale: Sale, balance: InvoiceBalance, tx: Transaction
-) -> None:
-    jobs, now, settlement = run.wiring.jobs, utc_now(), settlement_of(tx, sale)
-    is_undecided = balance.delivery is DeliveryStatus.UNDECIDED
-    if is_undecided and balance.is_fully_repaid != settlement.is_fully_repaid:
-        # ACTIVATE may come before the next settling does.
-        updated = replace(settlement, is_fully_repaid=balance.is_fully_repaid)
-        tx.put(keys.settlement(sale.auction_id, balance.invoice_id), updated)
-    changes = balance.notes, balance.void_notes, balance.refunds, balance.disputes
-    if any(changes) or balance.owed_cents or balance.anomalies or balance.payments[1:]:
-        jobs.schedule(tx, Job.to_settle(sale, now))
-    for dispute in balance.disputes:
-        if look_at := dispute.next_look(now):
-            jobs.schedule_once(tx, Job(JobKind.WATCH_DISPUTE, dispute.id, sale.auction_id, look_at))
-
-
-def _sagas(run: RestoreRun, auction_id: str) -> Iterator[Execution]:
-    yield Execution(auction_id, auction_id)
-    for record in run.wiring.store.list(keys.deactivation(auction_id)):
-        if record.effect is Deactivation.RESPAWN:
-            yield Execution.of_reclaim(auction_id, record.dispute_id)
-
-
-def _leave_jobs(run: RestoreRun, auction: Auction) -> None:
-    """Each saga that has not ended is watched, and each sale that is undecided gets closed."""
-    wiring, auction_id, day = run.wiring, auction.auction_id, auction.day
-    all_sales, reader = wiring.store.list(keys.sale(auction_id)), Snapshot(wiring.store)
-    sagas = list(_sagas(run, auction_id)) if utc_now() < slot_end(day) else []
-    waiting = {s.saga_id for s in all_sales if delivery_of(reader, s) is DeliveryStatus.UNDECIDED}
-    ranks = (s.rank for s in all_sales if s.saga_id == auction_id and s.status is SaleStatus.WON)
-    disputed_rank = next(ranks, 0)
-
-    def watch(saga: Execution, tx: Transaction) -> None:
-        first = Progress(saga.saga_id, disputed_rank + 1 if saga.dispute_id else 1)
-        advance(tx, keys.progress(auction_id, saga.saga_id), first)
-        # A job from the copy may be behind the executions, or have used up its restarts.
-        renewed = replace(saga, max_restarts=saga.restarts + MAX_RESTARTS)
-        wiring.jobs.schedule(tx, Job.to_watch(renewed, utc_now()))
-
-    def close(sale: Sale, tx: Transaction) -> None:
-        if not sale.is_closed:
-            wiring.jobs.schedule_once(tx, sales.closing_job(sale, slot_start(day)))
-        elif delivery_of(tx, sale) is DeliveryStatus.UNDECIDED:
-            wiring.jobs.schedule_once(tx, sales.closing_job(sale, slot_end(day)))
-
-    for saga in map(wiring.step_functions.latest, sagas):
-        if wiring.step_functions.status(saga) != "SUCCEEDED":
-            atomically(wiring.store, partial(watch, saga))
-        elif saga.saga_id in waiting:
-            # It ended while its sale was lost, so that bidder has had no answer.
-            atomically(wiring.store, partial(watch, replace(saga, restarts=saga.restarts + 1)))
-    for sale in all_sales:
-        atomically(wiring.store, partial(close, sale))

@@ -3,9 +3,17 @@
 Together they reach what the rules say and the product's branches do. Add one with a new rule.
 """
 
-from spotlight_sandbox.explorer.outlines import changes, damage, disputes, selling, settling
+from spotlight_sandbox.explorer.outlines import (
+    bidders,
+    changes,
+    damage,
+    disputes,
+    selling,
+    settling,
+)
 
 OUTLINES = {
+    **bidders.OUTLINES,
     **selling.OUTLINES,
     **disputes.OUTLINES,
     **settling.OUTLINES,

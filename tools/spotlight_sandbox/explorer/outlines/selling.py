@@ -12,7 +12,7 @@ from spotlight_sandbox.explorer.outlines.outline import (
     inside,
     outline,
 )
-from spotlight_sandbox.explorer.story import FIRST_PAYER, Cue
+from spotlight_sandbox.explorer.story import FIRST_PAYER, Cue, Fault
 from spotlight_sandbox.scenarios.story import Bid, Event
 
 
@@ -153,5 +153,14 @@ OUTLINES = {
     ),
     "a revocation meets the activation": outline(
         inside("ACTIVATE dynamodb TransactWriteItems *", "revoke")
+    ),
+    "Stripe keeps turning a bidder's requests away": outline(
+        faults=tuple(
+            Fault("stripe_429", site, 1, times=10)
+            for site in (
+                "INVOICE_FINALIZE stripe POST /v1/invoices",
+                "PAY stripe POST /v1/invoices/*/pay",
+            )
+        )
     ),
 }

@@ -1,4 +1,4 @@
-"""P9 and P11: a case opens only for its cause, closes with it, and tells the operator once."""
+"""P9: a case opens only for its cause, and closes with it."""
 
 from collections.abc import Iterator
 from datetime import datetime, timedelta
@@ -9,13 +9,10 @@ from spotlight_sandbox.promises.decisions.deadlines import window_end
 from spotlight_sandbox.promises.decisions.documents import allows_an_e_invoice
 from spotlight_sandbox.promises.decisions.notes import stripe_may_refuse_notes
 from spotlight_sandbox.promises.decisions.story_world import PROMPTLY, StoryWorld, from_unix
-from spotlight_sandbox.promises.lost_turns import closed_at
 from spotlight_sandbox.promises.records import Json
-from spotlight_sandbox.promises.story_log import UNKNOWN_AUCTION
 from spotlight_sandbox.promises.world import day_start
 
 _HOUR = timedelta(hours=1)
-_DRAFTS_BEFORE_A_CASE = 4
 
 
 def cases_have_their_cause(world: StoryWorld) -> Iterator[str]:
@@ -71,9 +68,10 @@ def _causes(
         case "payment_stuck", InvoiceBooks():
             return opened_at >= _stuck_from(world, book), is_in_flight(world, book.id)
         case "changed_in_stripe", _ if subject.endswith("/restored"):
-            return world.story.has_lost_a_table and not _is_known_to_be_taken_over(
+            is_in_doubt = world.story.has_lost_a_table and not _is_known_to_be_taken_over(
                 world, cause
-            ), True
+            )
+            return is_in_doubt, True
         case "changed_in_stripe", None if subject.endswith("/unknown"):
             return True, stripe.get(cause["invoice_id"])["status"] != "void"
         case "changed_in_stripe", _:
@@ -121,91 +119,12 @@ def _is_raced(book: InvoiceBooks, at: datetime) -> bool:
 
 
 def _stuck_from(world: StoryWorld, book: InvoiceBooks) -> datetime:
-    day, first = (
-        world.sent_auctions[book.auction_id].day,
-        world.books_of(book.auction_id, book.user)[0],
-    )
-    deadline = window_end(world, day, from_unix(first.invoice["created"]))
-    is_cut_short = world.story.acts and (
-        world.possibly_revoked(world.bid_of(book), world.now)
-        or world.story.of("cancel")
-        or world.story.troubles
-    )
-    return min(
-        (from_unix(first.invoice["created"]) if is_cut_short else deadline) + _HOUR,
-        day_start(day) - _HOUR,
-    )
-
-
-def causes_have_their_case(world: StoryWorld) -> Iterator[str]:
-    known, stripe = world.records.known_cases, world.box.stripe
-    for book in world.books:
-        for charge in book.charges:
-            for warning in stripe.all("radar.early_fraud_warning", charge=charge["id"]):
-                if warning["actionable"] and warning["id"] not in known("fraud_warning"):
-                    yield f"the fraud warning on {book} has no case"
-    for invoice in stripe.all("invoice"):
-        labels, subject = invoice["metadata"], f"{invoice['id']}/unknown"
-        is_stray = (labels.get("environment"), labels.get("auction_id")) == (
-            world.setting("ENV"),
-            UNKNOWN_AUCTION,
-        )
-        if is_stray and invoice["status"] != "void" and subject not in known("changed_in_stripe"):
-            yield f"{invoice['id']} has our metadata and no sale, and no case is open"
-
-
-def lasting_trouble_has_its_case(world: StoryWorld) -> Iterator[str]:
-    """In a story with no other trouble, which might keep the case from opening."""
-    story, outages = world.story, world.box.system.traffic.outages
-    ever = {case["sk"].removeprefix("case#") for case in world.records.all("Case")}
-    changes = len(story.of("change_draft"))
-    is_reported = any(each.endswith("/draft") for each in ever)
-    deleted = world.box.stripe.all("event", type="invoice.deleted")
-    if len(deleted) >= changes > _DRAFTS_BEFORE_A_CASE and not (
-        is_reported or story.has_lost_a_table
-    ):
-        yield f"{changes} drafts were changed, and no case opened"
-    for book in world.books:
-        if _was_stuck(world, book) and f"payment_stuck:{book.id}" not in ever:
-            yield f"a payment of {book} was in flight for long, and no case opened"
-    for service, since_ms, until_ms in outages if len(story.troubles) == 1 else ():
-        for book in world.books:
-            since = from_unix(max(since_ms / 1000, book.invoice["created"]))
-            lasted = min(from_unix(until_ms / 1000), world.now) - since
-            if since_ms / 1000 > book.invoice["created"] + 1:
-                continue
-            due = {
-                f"archive_failed:invoice.{book.id}": service == "r2" and lasted > 2.5 * _HOUR,
-                f"undeliverable:invoice.{book.id}": service == "ses"
-                and lasted > 7.5 * _HOUR
-                and world.could_win(book)
-                and book.invoice["status_transitions"]["paid_at"] < book.invoice["created"] + 60,
-                f"undeliverable:payment_link.{book.id}": service == "ses"
-                and lasted > 1.6 * _HOUR
-                and _waited_for_its_link(world, book, since + 1.6 * _HOUR),
-            }
-            for name in (name for name, is_due in due.items() if is_due and name not in ever):
-                yield f"{service} was down for {lasted}, and the case {name} never opened"
-
-
-def _was_stuck(world: StoryWorld, book: InvoiceBooks) -> bool:
-    intent = next(iter(world.box.stripe.all("payment_intent", invoice=book.id)), None)
-    if not (intent and book.log.first("payment_intent.processing", intent)) or world.story.troubles:
-        return False
-    day, issued_at = world.sent_auctions[book.auction_id].day, from_unix(book.invoice["created"])
-    due_at = min(window_end(world, day, issued_at) + _HOUR, day_start(day) - _HOUR) + _HOUR / 2
-    ends = (
-        book.log.first(f"payment_intent.{how}", intent) for how in ("succeeded", "payment_failed")
-    )
-    ended_at = min((from_unix(each["created"]) for each in ends if each), default=world.now)
-    return max(due_at, issued_at + _HOUR / 2) < ended_at
-
-
-def _waited_for_its_link(world: StoryWorld, book: InvoiceBooks, until: datetime) -> bool:
-    link = world.event("payment_link", invoice_id=book.id)
-    is_early = link is not None and link.at < until - 1.5 * _HOUR
-    is_open = from_unix(closed_at(book) or world.now.timestamp()) > until
-    return is_early and is_open and world.setting("MAIL_FROM") != "platform"
+    story, day = world.story, world.sent_auctions[book.auction_id].day
+    issued_at = from_unix(world.books_of(book.auction_id, book.user)[0].invoice["created"])
+    is_revoked = world.possibly_revoked(world.bid_of(book), world.now)
+    is_cut_short = is_revoked or story.of("cancel") or story.troubles
+    ends_at = issued_at if is_cut_short else window_end(world, day, issued_at)
+    return min(ends_at + _HOUR, day_start(day) - _HOUR)
 
 
 def closed_cases_stay_closed(world: StoryWorld) -> Iterator[str]:

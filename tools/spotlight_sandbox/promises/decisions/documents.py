@@ -9,12 +9,13 @@ from spotlight_sandbox.promises.records import Json
 
 _HOME = "DE"
 _EU_COUNTRIES_IN_STORIES = ("DE", "FR")
+_COUNTS_AS_FRANCE = "MC"
 _RETENTION_YEARS = 10
 
 
 def allows_an_e_invoice(invoice: Json) -> bool:
-    """Not where Stripe charged no tax in the EU and gave no VAT id to blame it on."""
-    return _category(invoice) is not None
+    """Not without a street, nor where Stripe's reason for charging no tax does not hold."""
+    return _category(invoice) is not None and bool(invoice["customer_address"]["line1"])
 
 
 def _category(invoice: Json) -> str | None:
@@ -22,8 +23,9 @@ def _category(invoice: Json) -> str | None:
     if country == _HOME:
         return "S" if invoice["customer_tax_exempt"] == "none" else None
     if country in _EU_COUNTRIES_IN_STORIES:
-        return "AE" if invoice["customer_tax_ids"] else None
-    return "O"
+        is_abroad = any(not each["value"].startswith(_HOME) for each in invoice["customer_tax_ids"])
+        return "AE" if is_abroad else None
+    return None if country == _COUNTS_AS_FRANCE else "O"
 
 
 def documents_are_filed_and_labelled(world: StoryWorld) -> Iterator[str]:

@@ -44,6 +44,8 @@ def events_carry_the_right_facts(world: StoryWorld) -> Iterator[str]:
             }
         for name in (name for name, value in facts.items() if event[name] != value):
             yield f"the event {event['id']} gives {name} as {event[name]}, and not {facts[name]}"
+        if event.kind == "document_issued" and not _names_its_files(world, event):
+            yield f"the event {event['id']} gives {event['archive_keys']} as its files"
         if event["reason_code"] == "other" and world.story.was_calm(event.at, event.at):
             yield f"the event {event['id']} has no reason code"
         if world.is_late(event.at, event.published_at, _AT_ONCE):
@@ -53,6 +55,11 @@ def events_carry_the_right_facts(world: StoryWorld) -> Iterator[str]:
         may_differ = each.detail_type == "payment_link" or world.story.has_lost_recent_writes
         if first and first.detail != each.detail and not may_differ:
             yield f"the event {first['id']} was published again with other facts"
+
+
+def _names_its_files(world: StoryWorld, event: PlatformEvent) -> bool:
+    own = {key for key in world.box.objects("invoices") if f"/{event['number']}_" in key}
+    return {key for key in own if key.endswith(".pdf")} <= set(event["archive_keys"]) <= own
 
 
 def each_fact_has_one_event(world: StoryWorld) -> Iterator[str]:

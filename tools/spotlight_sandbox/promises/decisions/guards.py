@@ -9,8 +9,10 @@ from spotlight_sandbox.promises.decisions import (
     documents,
     events,
     invoices,
+    lost_days,
     mails,
     missed_time,
+    missing_cases,
     notes,
     notices,
     orders,
@@ -34,7 +36,7 @@ OUTCOMES: Checks = {
         orders.no_money_moves_in_a_pause,
     ],
     "P7": [documents.documents_are_filed_and_labelled],
-    "P9": [cases.causes_have_their_case, orders.only_the_operator_answers_the_bank],
+    "P9": [missing_cases.causes_have_their_case, orders.only_the_operator_answers_the_bank],
     "P10": [invoices.invoices_are_for_the_bid_plus_tax, invoices.the_right_card_is_charged],
     "P11": [
         mails.mails_say_what_is_so,
@@ -51,7 +53,7 @@ COURSE: Checks = {
     "P9": [
         cases.cases_have_their_cause,
         cases.closed_cases_stay_closed,
-        cases.lasting_trouble_has_its_case,
+        missing_cases.lasting_trouble_has_its_case,
         missed_time.missed_time_has_its_case,
     ],
     "P10": [
@@ -64,6 +66,7 @@ COURSE: Checks = {
         events.events_carry_the_right_facts,
         events.each_fact_has_one_event,
         events.each_act_has_its_event,
+        lost_days.lost_days_have_their_true_reason,
         mails.mails_go_out_at_once_and_once,
         notices.each_chargeback_has_its_notices,
         notices.each_unsold_day_has_its_notice,
