@@ -16,6 +16,7 @@ from spotlight_sandbox import explorer
 from spotlight_sandbox.explorer import Story, generate, play, shrink
 from spotlight_sandbox.explorer.run import staged
 from spotlight_sandbox.explorer.story import Fault
+from spotlight_sandbox.explorer.table_loss import LOSSES
 from spotlight_sandbox.scenarios.story import Bid
 
 PAY = "PAY stripe POST /v1/invoices/*/pay"
@@ -39,9 +40,10 @@ def no_strikes(monkeypatch):
 def seed_with_an_instant_chargeback():
     return next(
         story.seed
-        for story in map(generate, range(1000))
+        for story in map(generate, range(10_000))
         if [(bid.card, bid.strikes, bid.credit) for bid in story.auctions[0]]
         == [("disputes", 0, 0)]
+        and not any(cue.event.do in LOSSES for cue in story.cues)
     )
 
 

@@ -13,7 +13,6 @@ from spotlight.domain import (
     execution,
     jobs,
     mail,
-    merging,
     messages,
     notices,
     outbox,
@@ -37,7 +36,7 @@ from spotlight.services import (
     sales,
     stripe_events,
 )
-from spotlight.services.restore import rows, trail
+from spotlight.services.restore import copying, rows, trail
 
 _SALE = "the archive is down"
 _RECLAIM = "the runner-up is charged back too"
@@ -52,11 +51,7 @@ _MISTAKES = {
     ),
     "a_fresh_copy_brings_every_item_back": (
         "two markers and two strikes are rolled back",
-        (
-            merging.strike,
-            "min(live.struck_at, saved.struck_at)",
-            "saved.lifted_at or live.struck_at",
-        ),
+        (copying._is_derived, "return is_ad or", "return is_ad or 'notice' in key.sk or"),
     ),
     "hours_without_a_row_have_their_case": (
         "the row is lost for hours",

@@ -40,5 +40,7 @@ def _pull(wiring: Wiring, tx: Transaction, row: SpotlightRow, revocation: Revoca
     pointer = wiring.store.require(keys.sale_pointer(require(row.invoice_id, "invoice")))
     sale = wiring.store.require(sales.key_of(pointer))
     tx.put(keys.spotlight_row(row.day), SpotlightRow(row.day, row.auction_id))
-    wiring.audit_log.record_sale(tx, sale, audit.Pulled.for_revocation(revocation.by))
-    downtime.report(wiring, tx, sale, downtime.pulled_at(revocation.revoked_at, row.day, "revoked"))
+    # One time for both, so that pricing the missed time again gives the same cents.
+    at = revocation.revoked_at
+    wiring.audit_log.record_sale(tx, sale, audit.Pulled.for_revocation(revocation.by), at=at)
+    downtime.report(wiring, tx, sale, downtime.pulled_at(at, row.day, "revoked"))

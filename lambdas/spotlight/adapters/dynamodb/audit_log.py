@@ -1,7 +1,7 @@
 """The audit log: every decision, by auction, for longer than execution history lasts."""
 
 from dataclasses import replace
-from datetime import date
+from datetime import date, datetime
 
 from spotlight.adapters.dynamodb import keys
 from spotlight.adapters.dynamodb.job_queue import JobQueue
@@ -43,9 +43,10 @@ class AuditLog:
         subject: str | None = None,
         *,
         saga_id: str | None = None,
+        at: datetime | None = None,
     ) -> None:
-        """The subject is the bidder, and the saga is the sale's, unless others are given."""
-        event = AuditEvent.of_sale(sale, details, utc_now())
+        """By default the subject is the bidder, the saga is the sale's, and the time is now."""
+        event = AuditEvent.of_sale(sale, details, at or utc_now())
         self._append(
             tx, replace(event, subject=subject or event.subject, saga_id=saga_id or event.saga_id)
         )

@@ -2,11 +2,10 @@
 
 from collections import Counter
 from collections.abc import Collection
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 
-from spotlight.adapters.dynamodb import keys
 from spotlight.adapters.dynamodb.store import Store
 from spotlight.adapters.dynamodb.transaction import Transaction
 from spotlight.adapters.stripe.history import StripeHistory
@@ -87,7 +86,5 @@ class RestoreRun:
         self, tx: Transaction, sale: Sale, details: AuditDetails, subject: str, at: datetime
     ) -> None:
         """An audit event that was lost, under the time at which it happened."""
-        key = keys.audit_event(sale.auction_id, f"{details.type}/{subject}")
-        if tx.get(key) is None:
-            self.wiring.audit_log.record_sale(tx, sale, details, subject)
-            tx.put(key, replace(tx.require(key), at=at))
+        if not self.wiring.audit_log.has(tx, sale.auction_id, type(details), subject):
+            self.wiring.audit_log.record_sale(tx, sale, details, subject, at=at)

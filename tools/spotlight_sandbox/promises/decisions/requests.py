@@ -65,7 +65,7 @@ def _has_an_obstacle(world: StoryWorld, act: Act) -> bool:
     if act.verb == "reissue":
         invoice = stripe.get(act.subject)
         customer = stripe.get(invoice["customer"])
-        return customer.get("tax_exempt") != invoice["customer_tax_exempt"]
+        return bool(customer.get("tax_exempt") != invoice["customer_tax_exempt"])
     dispute = stripe.get(act.subject)
     (book,) = (each for each in world.books if dispute in each.disputes)
     is_open = world.statuses_of(dispute, act.began_at) == {"needs_response"}

@@ -59,8 +59,8 @@ def _effect_due(world: StoryWorld, book: InvoiceBooks, at: datetime) -> str:
     if book.is_copy or (declined and declined.at < at):
         return "NOT_THE_WINNER"
     changes = [e for e in world.events("live", "pulled", day=str(auction.day)) if e.at < at]
-    if changes and changes[-1].kind == "live":
-        return "MID_SERVE" if changes[-1]["invoice_id"] == book.id else "OTHER_AD_LIVE"
+    if [each.kind for each in changes] == ["live"]:
+        return "MID_SERVE" if changes[0]["invoice_id"] == book.id else "OTHER_AD_LIVE"
     is_in_time = at < day_start(auction.day) - _LAST_RECLAIM_BEFORE_THE_SLOT
     has_runner_up = book.user != list(auction.ranking)[-1]
     is_first = marker_at(world, auction.id, at) is None
