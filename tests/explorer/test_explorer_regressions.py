@@ -93,6 +93,19 @@ STORIES = {
         at(54, "dispute"),
         webhooks="lost",
     ),
+    "all is repaid by bank before the day, and the operator hears of the house ad": outline(
+        at(15, "repaid", 50_000)
+    ),
+    "a revision is revised while the saga follows it": outline(
+        at(2, "revise"),
+        Cue(Event("revise", user="ann"), during="CHECK_PAYMENT", call=5, hold_seconds=0.001),
+        bids=CHALLENGED,
+    ),
+    "the sweep leaves a live ad up when its sale is rolled back": outline(
+        inside(
+            "* stripe POST /v1/invoices", "roll_back_sales", lasts=30, delay=timedelta(minutes=20)
+        )
+    ),
     "an execution is aborted while its step stores the task token": Story(
         0,
         ((Bid("ann", 50_000, "challenges"),),),

@@ -23,7 +23,9 @@ def shown_sale(reader: Snapshot, day: date) -> tuple[Sale, datetime] | None:
         return None
     for saga_id, activation in (reader.get(keys.slot(auction_id)) or Slot()).activations.items():
         if activation.shown_at and (won := reader.get(keys.won_slot(auction_id, saga_id))):
-            return reader.require(keys.sale(auction_id, won.user_id)), activation.shown_at
+            sale = reader.require(keys.sale(auction_id, won.user_id))
+            # A damaged sale must not be taken for proof that the right ad is the wrong one.
+            return (sale, activation.shown_at) if sale.invoice_id == won.invoice_id else None
     return None
 
 

@@ -86,5 +86,6 @@ def current_invoice(wiring: Wiring, sale: Sale) -> tuple[Sale, Invoice | None]:
     if invoice and revision_id and (revision := wiring.invoices.read(revision_id)):
         sale = sales.record_revision(wiring, sale, invoice, revision)
         if sale.invoice_id == revision.id:
-            return sale, revision
+            is_revised_too = revision.latest_revision_id is not None
+            return current_invoice(wiring, sale) if is_revised_too else (sale, revision)
     return sale, invoice

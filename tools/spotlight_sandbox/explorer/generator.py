@@ -94,7 +94,7 @@ class _StoryGenerator(BankStorylines, PeopleStorylines):
             repeats_commands=self.chance(0.3),
             abandons_commands=self.chance(0.2),
             interrupts_restore=self.chance(0.15),
-            locale=self.pick({"": 3, "de-DE": 1}),
+            locale=self.pick({"": 5, "de-DE": 1, "fr-FR": 1, "fr-FR de-DE": 1}),
         )
 
     def filled_in(self, outline: Story) -> Story:

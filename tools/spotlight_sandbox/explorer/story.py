@@ -92,7 +92,7 @@ class Story:
     """They do not repeat one that has failed, if the sweep should finish it."""
     interrupts_restore: bool = False
     locale: str = ""
-    """The language that every bidder prefers."""
+    """The languages that every bidder prefers, with spaces between them."""
     shares_a_customer: bool = False
     """The first two bidders are one Stripe customer."""
     settings: tuple[str, ...] = ()

@@ -28,6 +28,7 @@ class Loss(NamedTuple):
 _INTERRUPTED_AFTER_MS = (30, 120)
 _UNTIL_THE_NEXT_TRY = timedelta(minutes=50)
 _SEEN_IN_STRIPE = ("reissue", "settle", "contest", "accept", "plan")
+_SOMEBODY_ELSES = {name: {"S": "junk"} for name in ("pk", "sk", "type", "data")}
 _BOTH = ("ledger", "daily")
 LOSSES = {
     "lose_ledger": Loss(("ledger",)),
@@ -45,6 +46,9 @@ LOSSES = {
     ),
     "lose_sales": Loss(
         ("ledger",), lambda sort_key, _: sort_key.startswith("sale#"), keeps_the_trail=True
+    ),
+    "roll_back_sales": Loss(
+        ("ledger",), lambda sort_key, _: sort_key.startswith("sale#"), how="rolls back"
     ),
     "lose_some_items": Loss(_BOTH, lambda _, chance: chance.random() < 0.5),
 }
@@ -102,6 +106,7 @@ class TableLoss:
         for table in loss.tables:
             name, old = self._names[table], {_address(each): each for each in earlier[table]}
             items = self._dynamodb.scan(TableName=name)["Items"]
+            self._dynamodb.put_item(TableName=name, Item=_SOMEBODY_ELSES)
             for item in (each for each in items if loss.takes(each["sk"]["S"], chance)):
                 left = {
                     "garbles": item | {"data": {"S": "?"}},

@@ -25,7 +25,7 @@ _MAX_REQUEST_DELAY = timedelta(minutes=5)
 def _enrol(box: Sandbox, story: Story) -> dict[str, Bidder]:
     bidders = dict(stage(box, SLOT_DAY, story.auctions[0]).bidders)
     for bidder in bidders.values() if story.locale else ():
-        box.stripe.get(bidder.customer_id)["preferred_locales"] = [story.locale]
+        box.stripe.get(bidder.customer_id)["preferred_locales"] = story.locale.split()
     if story.shares_a_customer and len(bidders) > 1:
         first, second, *_ = bidders.values()
         bidders[second.user] = replace(second, customer_id=first.customer_id)

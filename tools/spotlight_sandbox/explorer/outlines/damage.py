@@ -79,7 +79,11 @@ OUTLINES = {
     "a late start is lost": outline(
         at(1, "lose_ledger", lasts=28), at(23.9, "outage", service="dynamodb", lasts=1.5)
     ),
-    "a transfer is lost": outline(at(26, "lose_ledger", lasts=3), at(27, "repaid", PART)),
+    "a transfer is lost": outline(
+        at(26, "lose_ledger", lasts=3, delay=timedelta(minutes=5)),
+        at(27, "repaid", PART),
+        at(29.02, "refund", OTHER_PART),
+    ),
     "a replacement and a revocation after the day are lost": outline(
         at(1, "lose_all_but_the_trail", lasts=56),
         at(26, "goodwill", PART),
@@ -148,5 +152,13 @@ OUTLINES = {
         at(3, "close_case"),
         at(4, "revoke"),
         bids=(ANN,),
+    ),
+    "a sale is unreadable, and its copy is old": outline(
+        inside("* stripe POST /v1/invoiceitems", "garble_some_items", lasts=30)
+    ),
+    "a closed case opens again while its closing is lost": outline(
+        at(29, "roll_back_tables", lasts=3, delay=timedelta(minutes=30)),
+        at(30, "inquiry"),
+        at(31, "close_case"),
     ),
 }

@@ -118,4 +118,7 @@ OUTLINES = {
         at(30, "dispute", PART),
         faults=(Fault("stripe_500_late", "SETTLE stripe POST /v1/credit_notes", 1, 200),),
     ),
+    "a chargeback is won in part, and then adjusted": outline(
+        at(50, "dispute"), at(52, "partly_win", PART), at(53, "adjust_exchange"), at(54, "win")
+    ),
 }

@@ -41,7 +41,10 @@ def cases_are_told_once_and_in_full(world: StoryWorld) -> Iterator[str]:
         }
         for mail in told:
             facts = ["spotlight ", *_facts(world, cause, books.get(cause["invoice_id"]), mail)]
-            if cause["kind"] != "saga_failed" and not any(each in mail.message for each in amounts):
+            has_amount = (
+                cause["kind"] != "saga_failed" and "details were lost" not in cause["detail"]
+            )
+            if has_amount and not any(each in mail.message for each in amounts):
                 facts += amounts
             for fact in (each for each in facts if each not in mail.message):
                 yield f"the mail about the case {name} does not say {fact!r}"

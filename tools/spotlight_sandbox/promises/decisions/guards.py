@@ -36,7 +36,11 @@ OUTCOMES: Checks = {
         orders.no_money_moves_in_a_pause,
     ],
     "P7": [documents.documents_are_filed_and_labelled],
-    "P9": [missing_cases.causes_have_their_case, orders.only_the_operator_answers_the_bank],
+    "P9": [
+        missing_cases.causes_have_their_case,
+        cases.closed_cases_stay_closed,
+        orders.only_the_operator_answers_the_bank,
+    ],
     "P10": [invoices.invoices_are_for_the_bid_plus_tax, invoices.the_right_card_is_charged],
     "P11": [
         mails.mails_say_what_is_so,
@@ -52,7 +56,6 @@ COURSE: Checks = {
     "P8": [slot.chargebacks_follow_their_table],
     "P9": [
         cases.cases_have_their_cause,
-        cases.closed_cases_stay_closed,
         missing_cases.lasting_trouble_has_its_case,
         missed_time.missed_time_has_its_case,
     ],

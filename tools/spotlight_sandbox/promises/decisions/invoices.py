@@ -66,6 +66,10 @@ def replacements_charge_nobody(world: StoryWorld) -> Iterator[str]:
         orders = world.story.of("reissue", book.id)
         if Counter(each["total"] for each in standing) - Counter(each.cents for each in orders):
             yield f"{book} has a replacement that nobody ordered"
+        is_granted = any(each.answered_at and each.cents for each in orders)
+        has_moved = len(book.disputes) + len(book.refunds) + len(book.transfers) > 1
+        if is_granted and not (book.replacements or has_moved):
+            yield f"a replacement of {book} was ordered, and none was issued"
         customer_id = book.invoice["customer"]
         moved = world.box.stripe.all("customer_balance_transaction", customer=customer_id)
         for each in standing:

@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 from itertools import pairwise
 
 from spotlight_sandbox.promises.books import InvoiceBooks
+from spotlight_sandbox.promises.decisions.deadlines import POLL, was_in_flight
 from spotlight_sandbox.promises.decisions.story_world import (
     PROMPTLY,
     PlatformEvent,
@@ -75,7 +76,8 @@ def activations_follow_their_table(world: StoryWorld) -> Iterator[str]:
         since, until = _when_activate_ran(world, book.saga_id)
         if live:
             yield from (f"{book} went live, though {why}" for why in _against(world, book, live))
-            is_late = world.is_late(max(won.at, day_start(day)), live.at, PROMPTLY)
+            allowed = PROMPTLY + POLL * was_in_flight(world, book)
+            is_late = world.is_late(max(won.at, day_start(day)), live.at, allowed)
             if is_late and not world.has_been_given_up(book.auction_id):
                 yield f"{book} went live late"
         elif until and until < day_end(day) and not _may_be_kept_off(world, book, until):

@@ -147,7 +147,8 @@ class StoryWorld(World):
             if event["data"]["object"]["id"] == dispute["id"]
         ]
         # A change that made no event may have come at any time.
-        is_announced = bool(changes) and changes[-1][1] == dispute["status"]
+        ends = (changes[0][0], changes[-1][1]) if changes else None
+        is_announced = ends == (from_unix(dispute["created"]), dispute["status"])
         found = set() if is_announced else {dispute["status"], "needs_response"}
         if at is None:
             return found | {status for _, status in changes}
