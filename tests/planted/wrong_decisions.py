@@ -190,8 +190,8 @@ _MISTAKES = {
         (notices.chargeback_notice, "Reason: {dispute.reason}", ""),
     ),
     "each_unsold_day_has_its_notice": (
-        "all is refunded before the day",
-        (outbox._may_leave_the_day_unsold, "event.at < slot_start(event.day)", "False"),
+        "the winner is revoked before the day",
+        (deadlines.wake_sagas, "notices.ask_about_house_ad(", "("),
     ),
     "cases_are_told_once_and_in_full": (
         "a fraud warning before the day",

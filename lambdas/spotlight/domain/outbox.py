@@ -34,6 +34,6 @@ def _may_leave_the_day_unsold(event: AuditEvent[AuditDetails]) -> bool:
     match event.details:
         case audit.HouseAd() | audit.ChargedBack(effect=Deactivation.SLOT_CLOSED):
             return True
-        case audit.Refunded() | audit.Credited() if event.day:
+        case audit.Refunded() if event.day:
             return event.at < slot_start(event.day)
     return False

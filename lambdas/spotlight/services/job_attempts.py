@@ -34,12 +34,19 @@ def claim(wiring: Wiring, listed: Job) -> Job | None:
 
 
 def finish(wiring: Wiring, job: Job, left: Job | None) -> None:
-    def decide(tx: Transaction) -> None:
+    def decide(tx: Transaction) -> bool:
         # Whatever is stored now: a newer request may have replaced the job that had been failing.
         wiring.cases.resolve(tx, _case_for(job).id)
+        stored = tx.get(keys.job(job.id))
+        if job.must_not_overlap and stored and stored.receipt_handle != job.receipt_handle:
+            # That request has been waiting for this run to end.
+            tx.put(keys.job(job.id), replace(stored, due_at=utc_now()))
+            return True
         _leave(tx, job, left)
+        return False
 
-    atomically(wiring.store, decide)
+    if atomically(wiring.store, decide):
+        wiring.jobs.trigger(job.auction_id)
 
 
 def fail(wiring: Wiring, job: Job, error: Exception) -> Job | None:

@@ -8,7 +8,7 @@ from functools import partial
 
 from spotlight.adapters.dynamodb import keys
 from spotlight.adapters.dynamodb.store import Snapshot
-from spotlight.adapters.dynamodb.transaction import atomically
+from spotlight.adapters.dynamodb.transaction import Transaction, atomically
 from spotlight.adapters.stripe.api import OutcomeUnknown, Rejected, if_key_is_spent
 from spotlight.domain import audit
 from spotlight.domain.balance import InvoiceBalance
@@ -16,12 +16,14 @@ from spotlight.domain.calendar import utc_now
 from spotlight.domain.cases import CaseKind, case_id
 from spotlight.domain.errors import ChargeDisputed, TryAgain
 from spotlight.domain.idempotency import IN_DOUBT_FOR, is_in_doubt
+from spotlight.domain.jobs import JobKind
 from spotlight.domain.payments import CreditNote
 from spotlight.domain.sale import Sale
 from spotlight.domain.settling import (
     Correction,
     PendingWrite,
     RecordReturn,
+    Settlement,
     corrections_due,
     notes_due,
 )
@@ -97,7 +99,7 @@ def decide_and_read(
     )
     is_repaid = balance.is_fully_repaid
     if delivery is DeliveryStatus.UNDECIDED and is_repaid != lease.settlement.is_fully_repaid:
-        lease.change(lambda _, settlement: replace(settlement, is_fully_repaid=is_repaid))
+        lease.change(partial(_record_full_repayment, wiring, sale, is_repaid=is_repaid))
     if balance.owed_cents and balance.takeover is None:
         # Release 0.1.0 kept no record of a takeover but the closed case.
         case = wiring.store.get(keys.case(case_id(CaseKind.REFUND_OWED, balance.invoice_id)))
@@ -106,6 +108,16 @@ def decide_and_read(
             lease.change(lambda _, settlement: replace(settlement, takeover=takeover))
             return replace(balance, takeover=takeover)
     return balance
+
+
+def _record_full_repayment(
+    wiring: Wiring, sale: Sale, tx: Transaction, settlement: Settlement, *, is_repaid: bool
+) -> Settlement:
+    """The operator hears of the lost day at once, also if a transfer or a note has lost it."""
+    if is_repaid:
+        subject = audit.NoticeKind.HOUSE_AD.about(sale.auction_id)
+        wiring.jobs.enqueue(tx, JobKind.NOTICE, subject, sale.auction_id)
+    return replace(settlement, is_fully_repaid=is_repaid)
 
 
 def check_no_refund_in_doubt(lease: Lease, balance: InvoiceBalance, read_at: datetime) -> None:
